@@ -1,0 +1,75 @@
+package io.ferrylog.sim;
+
+import java.nio.file.Path;
+import java.util.function.Predicate;
+
+/** One call to the disk, as an {@link Interceptor} sees it on the calling thread. */
+public final class Call {
+  /** Matches every call. */
+  public static final Predicate<Call> ANY = call -> true;
+
+  private final SimulatedDisk disk;
+  private final Operation operation;
+  private final Path path;
+  private final long offset;
+  private int length;
+  private long beganAt;
+  private volatile long returnedAt = Long.MAX_VALUE;
+
+  Call(SimulatedDisk disk, Operation operation, Path path, long offset, int length) {
+    this.disk = disk;
+    this.operation = operation;
+    this.path = path;
+    this.offset = offset;
+    this.length = length;
+  }
+
+  public SimulatedDisk disk() {
+    return disk;
+  }
+
+  public Operation operation() {
+    return operation;
+  }
+
+  /** Returns the absolute path: a rename's source, or the name that an open file has now. */
+  public Path path() {
+    return path;
+  }
+
+  /** Returns where a read or write starts, or the size that a truncation asks for; else 0. */
+  public long offset() {
+    return offset;
+  }
+
+  /** Returns the most bytes that a read or write moves, or the length of a mapping; else 0. */
+  public int length() {
+    return length;
+  }
+
+  /** Makes a read or write move at most so many bytes; a direct one moves whole blocks still. */
+  public void shortenTo(int bytes) {
+    if (bytes < 0) {
+      throw new IllegalArgumentException("A call cannot move " + bytes + " bytes");
+    }
+    length = Math.min(length, bytes);
+  }
+
+  void began(long tick) {
+    beganAt = tick;
+  }
+
+  void returned(long tick) {
+    returnedAt = tick;
+  }
+
+  /** Returns the origin of the changes that this call makes. */
+  Origin origin() {
+    return sync -> returnedAt < sync.beganAt;
+  }
+
+  @Override
+  public String toString() {
+    return operation + " " + path + (offset == 0 && length == 0 ? "" : " " + offset + "+" + length);
+  }
+}
