@@ -213,5 +213,19 @@
         <module>examples</module>
       </modules>
     </profile>
+
+    <!-- Runs the benchmarks: mvn -q -Pbench, or with -Dbench.args="..." for their options. -->
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>wal-bench</module>
+      </modules>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+      </properties>
+      <build>
+        <defaultGoal>verify</defaultGoal>
+      </build>
+    </profile>
   </profiles>
 </project>
