@@ -1,0 +1,95 @@
+package io.ferrylog;
+
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.internal.read.ObservedLog;
+import io.ferrylog.internal.segment.LogDirectory;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.SortedMap;
+
+/** What {@link Wal#openReadOnly} returns. Each call first catches up with the writer. */
+final class ReadOnlyWal implements WalView {
+  private final ObservedLog log;
+
+  ReadOnlyWal(LogDirectory directory) throws IOException {
+    this.log = new ObservedLog(directory);
+  }
+
+  private ObservedLog current() throws IOException {
+    log.refresh();
+    return log;
+  }
+
+  private ObservedLog currentOrLast() {
+    try {
+      return current();
+    } catch (WalClosedException e) {
+      return log;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public Path directory() {
+    return log.directory().path();
+  }
+
+  @Override
+  public long firstLsn() {
+    return currentOrLast().chain().firstLsn();
+  }
+
+  @Override
+  public long durableLsn() {
+    return currentOrLast().endLsn();
+  }
+
+  @Override
+  public boolean isDurable(long lsn) {
+    return Reading.isDurable(currentOrLast(), lsn);
+  }
+
+  @Override
+  public WalReader reader() throws IOException {
+    return Reading.fromStart(current());
+  }
+
+  @Override
+  public WalReader reader(long fromLsn) throws IOException {
+    return Reading.forward(log, fromLsn, current().endLsn());
+  }
+
+  @Override
+  public WalReader backwardReader(long beforeLsn) throws IOException {
+    return Reading.backward(current(), beforeLsn);
+  }
+
+  @Override
+  public ByteBuffer read(long lsn) throws IOException {
+    return Reading.read(current(), lsn);
+  }
+
+  @Override
+  public Optional<Checkpoint> lastCheckpoint() {
+    return Reports.checkpoint(currentOrLast().state().claims());
+  }
+
+  @Override
+  public SortedMap<String, Long> holds() {
+    return currentOrLast().state().claims().holds();
+  }
+
+  @Override
+  public void close() throws IOException {
+    log.close();
+  }
+
+  @Override
+  public String toString() {
+    return "WalView[" + directory() + "]";
+  }
+}

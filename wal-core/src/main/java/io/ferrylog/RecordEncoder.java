@@ -1,0 +1,26 @@
+package io.ferrylog;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes a value straight into the log buffer. It runs on the appending thread, and no later record
+ * is acknowledged until it returns, so it should be quick.
+ *
+ * @param <T> the type of the value
+ */
+@FunctionalInterface
+public interface RecordEncoder<T extends @Nullable Object> {
+  /**
+   * Fills the target from its position to its limit, and leaves the position at the limit. If this
+   * throws, no record is appended and the log works on.
+   *
+   * <p>The target is a big-endian window on memory that other records share: its position is not 0,
+   * and nothing outside the window may be touched. Do not keep it, and do not call the log.
+   *
+   * @param value what was given to {@link Wal#append(Object, int, RecordEncoder)}
+   * @param target the record's payload, which holds arbitrary bytes at first
+   * @param lsn the record's LSN
+   */
+  void encode(T value, ByteBuffer target, long lsn);
+}

@@ -1,0 +1,125 @@
+package io.ferrylog;
+
+import io.ferrylog.internal.buffer.LogBuffer;
+import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.recovery.Recovery;
+import io.ferrylog.internal.recovery.Salvage;
+import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.segment.SegmentStore;
+import io.ferrylog.internal.support.Counters;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** The records behind the public interfaces that only report, which can thus gain methods. */
+final class Reports {
+  private Reports() {}
+
+  static Optional<Checkpoint> checkpoint(Claims claims) {
+    return claims.redoLsn() == 0
+        ? Optional.empty()
+        : Optional.of(new StoredCheckpoint(claims.redoLsn(), claims.checkpoint()));
+  }
+
+  static RecoveryReport recovery(Recovery.Findings findings, long firstLsn, Duration duration) {
+    return new Recovered(
+        findings.created(),
+        firstLsn,
+        findings.endLsn(),
+        findings.recordsPastMark(),
+        findings.bytesFromBuffer(),
+        findings.recordsDropped(),
+        findings.segmentsDropped(),
+        duration);
+  }
+
+  static SalvageReport salvage(Salvage.Plan plan) {
+    return new Salvaged(
+        Optional.ofNullable(plan.damage()),
+        plan.firstLsn(),
+        plan.endLsn(),
+        plan.formerEndLsn(),
+        plan.setAside());
+  }
+
+  static WalStats stats(Engine engine) {
+    // From the last frontier to the first, so that they never seem to cross.
+    long durableLsn = engine.context.durableLsn();
+    LogBuffer buffer = engine.pipeline().buffer();
+    long writtenLsn = Math.max(durableLsn, buffer.writtenLsn());
+    long publishedLsn = Math.max(durableLsn, buffer.publishedLsn());
+    long nextLsn = Math.max(durableLsn, buffer.reservedLsn());
+    SegmentStore store = engine.store;
+    Chain chain = store.chain();
+    Counters counters = engine.context.counters();
+    LogBuffer.Unfinished oldest = buffer.oldestUnfinished();
+    return new Stats(
+        Math.min(chain.firstLsn(), durableLsn),
+        nextLsn,
+        publishedLsn,
+        Math.min(writtenLsn, publishedLsn), // A large record is written before it is whole.
+        durableLsn,
+        store.retention().retainedBytes(chain, durableLsn, nextLsn),
+        store.retention().retainedBy(store.state(), chain, durableLsn),
+        chain.segments().size(),
+        counters.writes.get(),
+        counters.bytesWritten.get(),
+        counters.forces.get(),
+        counters.commits.get(),
+        Duration.ofNanos(counters.forceNanos.get()),
+        Duration.ofNanos(counters.maxForceNanos.get()),
+        counters.wakeUps.get(),
+        counters.stalls.get(),
+        oldest == null ? Wal.NO_LSN : oldest.lsn(),
+        Optional.ofNullable(oldest).map(append -> append.thread().getName()));
+  }
+
+  record StoredCheckpoint(long redoLsn, ByteBuffer bytes) implements Checkpoint {
+    @Override
+    public ByteBuffer data() {
+      return bytes.asReadOnlyBuffer();
+    }
+  }
+
+  record Recovered(
+      boolean created,
+      long firstLsn,
+      long endLsn,
+      long recordsPastMark,
+      long bytesFromBuffer,
+      long recordsDropped,
+      int segmentsDropped,
+      Duration duration)
+      implements RecoveryReport {}
+
+  record Salvaged(
+      Optional<String> damage,
+      long firstLsn,
+      long endLsn,
+      long formerEndLsn,
+      List<Path> filesSetAside)
+      implements SalvageReport {}
+
+  record Stats(
+      long firstLsn,
+      long nextLsn,
+      long publishedLsn,
+      long writtenLsn,
+      long durableLsn,
+      long retainedBytes,
+      String retainedBy,
+      int segments,
+      long writes,
+      long bytesWritten,
+      long forces,
+      long commits,
+      Duration totalForceTime,
+      Duration maxForceTime,
+      long wakeUps,
+      long stalls,
+      long oldestUnfinishedLsn,
+      Optional<String> oldestUnfinishedThread)
+      implements WalStats {}
+}

@@ -1,0 +1,28 @@
+package io.ferrylog;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** What {@link Wal#salvage} kept and dropped. Immutable. */
+public sealed interface SalvageReport permits Reports.Salvaged {
+  /** {@return the first damage that was found, or nothing if the log was healthy and left alone} */
+  Optional<String> damage();
+
+  /** {@return where the kept records start; equal to {@link #endLsn} if there are none} */
+  long firstLsn();
+
+  /** {@return where the kept records end} */
+  long endLsn();
+
+  /**
+   * Returns how far the log was known to be durable. The records from {@link #endLsn} to here had
+   * been acknowledged and are lost.
+   *
+   * @return that LSN, or {@link Wal#NO_LSN} if the control file was lost and it is unknown
+   */
+  long formerEndLsn();
+
+  /** {@return where the files that were dropped or changed now lie, as they were before} */
+  List<Path> filesSetAside();
+}

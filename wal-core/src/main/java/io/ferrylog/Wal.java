@@ -1,0 +1,539 @@
+package io.ferrylog;
+
+import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.error.RecordTooLargeException;
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.error.WalFullException;
+import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.error.WalLockedException;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.FileSystemDisk;
+import io.ferrylog.internal.read.ReadableLog;
+import io.ferrylog.internal.recovery.Restore;
+import io.ferrylog.internal.recovery.Salvage;
+import io.ferrylog.internal.segment.LogDirectory;
+import io.ferrylog.internal.support.IoTask;
+import io.ferrylog.internal.support.LogContext;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A write-ahead log in a directory. Any thread may call any method.
+ *
+ * <pre>{@code
+ * try (Wal wal = Wal.open(directory)) {
+ *   long lsn = wal.append(change); // ordered, and on its way to the disk
+ *   wal.sync(lsn);                 // durable, with all before it
+ * }
+ * }</pre>
+ *
+ * <h2>What survives</h2>
+ *
+ * After any crash the log is a prefix of what was appended, made of whole records and batches. It
+ * has every record for which {@link #sync(long)} or {@link #commit(byte[])} returned. If only the
+ * process died, it also has every record for which {@link #awaitPublished} returned. Records that
+ * nobody waits for are forced in the background, as {@link WalOptions.Builder#flushInterval} says.
+ *
+ * <h2>What a failure leaves</h2>
+ *
+ * An append that throws {@link WalFullException}, {@link RecordTooLargeException} or {@link
+ * WalClosedException} has appended nothing, and a call that throws an unchecked exception or {@link
+ * LsnUnavailableException} has changed nothing. {@link WalFailedException} means that a write or a
+ * force failed: the outcome of all that was not yet durable is unknown, every later call gets the
+ * same cause, and the log must be closed and opened again.
+ *
+ * <h2>Interrupts</h2>
+ *
+ * Methods without a timeout finish despite an interrupt, and keep the flag. Those with one throw
+ * {@link InterruptedException}. No interrupt harms the log or another thread.
+ */
+public final class Wal implements WalView {
+  /** The LSN that names no record. */
+  public static final long NO_LSN = 0;
+
+  private final Engine engine;
+  private final RecoveryReport recoveryReport;
+  private final Appender appender;
+  private final Syncer syncer;
+  private final ReadableLog durable;
+  private final Maintenance maintenance;
+
+  private Wal(Opener.Opened opened) {
+    this.engine = opened.engine();
+    this.recoveryReport = opened.report();
+    this.appender = new Appender(engine);
+    this.syncer = new Syncer(engine);
+    this.durable = new LiveLog.Durable(engine);
+    this.maintenance = new Maintenance(engine, syncer, durable);
+  }
+
+  /**
+   * Opens a log with the default options.
+   *
+   * @param directory where the log is, or is to be
+   * @return the log, which the caller closes
+   * @throws IOException as for {@link #open(Path, WalOptions)}
+   */
+  public static Wal open(Path directory) throws IOException {
+    return open(directory, WalOptions.defaults());
+  }
+
+  /**
+   * Opens a log, creating it and its directory or recovering it from a crash as needed. All that it
+   * holds is durable on return. Options may differ from one opening to the next.
+   *
+   * @param directory where the log is, or is to be; files of other names in it are left alone
+   * @param options how to run it
+   * @return the log, which the caller closes
+   * @throws WalLockedException if it is open for writing elsewhere
+   * @throws WalCorruptedException if acknowledged data is damaged or missing; no file is changed
+   * @throws WalIncompatibleException if a file has a newer format or is another log's
+   * @throws IOException if the file system fails; no acknowledged record is lost
+   */
+  public static Wal open(Path directory, WalOptions options) throws IOException {
+    return open(directory, options, FileSystemDisk.INSTANCE);
+  }
+
+  static Wal open(Path directory, WalOptions options, Disk disk) throws IOException {
+    return new Wal(Opener.open(at(directory, disk), options));
+  }
+
+  /**
+   * Opens a log for reading, with no lock and no change to any file. It can follow a log that
+   * another process is writing.
+   *
+   * <p>It sees the records that the writer has noted as durable. After a power cut that note can be
+   * a second old, until the log is next opened for writing.
+   *
+   * @param directory where the log is
+   * @return a view, which the caller closes
+   * @throws java.nio.file.NoSuchFileException if there is no log
+   * @throws IOException if it is damaged or incompatible, or a read fails
+   */
+  public static WalView openReadOnly(Path directory) throws IOException {
+    return openReadOnly(directory, FileSystemDisk.INSTANCE);
+  }
+
+  static WalView openReadOnly(Path directory, Disk disk) throws IOException {
+    return new ReadOnlyWal(at(directory, disk));
+  }
+
+  /**
+   * Makes a damaged log open again, <b>by giving up all records from the first damage on</b>. It
+   * verifies the whole log, and leaves a healthy one alone. Files that it drops or changes are
+   * first put in a new folder in the directory. The result is durable on return; after a failure,
+   * call it again.
+   *
+   * @param directory where the log is
+   * @return what was kept and dropped
+   * @throws WalLockedException if the log is open for writing
+   * @throws IOException if there is no log, it is incompatible, or the file system fails
+   */
+  public static SalvageReport salvage(Path directory) throws IOException {
+    return salvage(directory, FileSystemDisk.INSTANCE);
+  }
+
+  static SalvageReport salvage(Path directory, Disk disk) throws IOException {
+    LogDirectory log = at(directory, disk);
+    return Reports.salvage(offThread(log, "salvage", () -> Salvage.run(log)));
+  }
+
+  /**
+   * Makes a log from the segments that a {@link SegmentArchiver} copied. It is verified and durable
+   * on return, and has no checkpoint and no holds. A failure leaves nothing that opens.
+   *
+   * @param archive the directory of copies, which is not changed
+   * @param target a directory that holds no log; it is created if need be
+   * @param throughLsn the last record to keep, with the rest of its batch; or {@link
+   *     Long#MAX_VALUE} for all that the archive has
+   * @return the position at which the restored records end
+   * @throws LsnUnavailableException if the archive has no whole record at that LSN
+   * @throws WalCorruptedException if a segment before it is damaged or missing
+   * @throws IOException if the target holds a log, or the file system fails
+   */
+  public static long restore(Path archive, Path target, long throughLsn) throws IOException {
+    return restore(archive, target, throughLsn, FileSystemDisk.INSTANCE);
+  }
+
+  static long restore(Path archive, Path target, long throughLsn, Disk disk) throws IOException {
+    LogDirectory from = at(archive, disk);
+    LogDirectory to = at(target, disk);
+    return offThread(to, "restore", () -> Restore.run(from, to, throughLsn));
+  }
+
+  private static LogDirectory at(Path directory, Disk disk) {
+    return new LogDirectory(disk, directory.toAbsolutePath());
+  }
+
+  private static <T> T offThread(LogDirectory directory, String role, IoTask.Body<T> body)
+      throws IOException {
+    return IoTask.onOwnThread(new LogContext(directory.path(), null), role, body);
+  }
+
+  /**
+   * Appends a record, which is not yet durable on return. It takes no lock and allocates nothing,
+   * and waits only while the disk is behind. The payload must not change during the call.
+   *
+   * @param payload the record's bytes, which may be none
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  public long append(byte[] payload) throws WalException {
+    return appender.append(payload, 0, payload.length);
+  }
+
+  /**
+   * Appends part of an array, as {@link #append(byte[])} does. It is not yet durable on return.
+   *
+   * @param payload holds the record's bytes
+   * @param offset where they start
+   * @param length how many they are
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  public long append(byte[] payload, int offset, int length) throws WalException {
+    return appender.append(payload, offset, length);
+  }
+
+  /**
+   * Appends a buffer's remaining bytes, as {@link #append(byte[])} does. They are not yet durable
+   * on return.
+   *
+   * @param payload the record's bytes; its position is left alone
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  public long append(ByteBuffer payload) throws WalException {
+    return appender.append(payload);
+  }
+
+  /**
+   * Appends a record that an encoder writes straight into the log buffer. It is not yet durable on
+   * return. A record over 64 KiB, or over a quarter of the buffer, is encoded on the heap and
+   * copied. What the encoder throws is passed on, and nothing is appended.
+   *
+   * @param <T> the type of the value
+   * @param value what the encoder gets
+   * @param length exactly how many bytes the encoder will write
+   * @param encoder writes them, on this thread
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  public <T extends @Nullable Object> long append(T value, int length, RecordEncoder<T> encoder)
+      throws WalException {
+    return appender.append(value, length, encoder);
+  }
+
+  /**
+   * Appends records as a batch: no other record comes between them, and a crash keeps all of them
+   * or none. They are not yet durable on return; sync any one, and all are.
+   *
+   * @param payloads the records, together no larger than {@code maxRecordBytes}; their positions
+   *     are left alone
+   * @return their LSNs, in order
+   * @throws WalException if the batch is too large, or the log is full, closed or has failed
+   */
+  public long[] appendAll(List<ByteBuffer> payloads) throws WalException {
+    return appender.appendAll(payloads);
+  }
+
+  /**
+   * Appends a record if that needs no wait. It is not yet durable on return.
+   *
+   * @param payload the record's bytes, up to half of {@code bufferBytes} with an 8-byte header; its
+   *     position is left alone
+   * @return the record's LSN, or {@link #NO_LSN} if the buffer, the log or the disk has no room now
+   * @throws WalException if the record is too large, or the log is closed or has failed
+   */
+  public long tryAppend(ByteBuffer payload) throws WalException {
+    return appender.tryAppend(payload);
+  }
+
+  /**
+   * Appends a record, waiting for room in a full log or on a full disk. It is not yet durable on
+   * return. A record over half of {@code bufferBytes} that has been admitted takes as long as the
+   * disk needs.
+   *
+   * @param payload the record's bytes; its position is left alone
+   * @param timeout the longest wait for room
+   * @return the record's LSN, or {@link #NO_LSN} if there was no room in time
+   * @throws WalException if the record is too large, or the log is closed or has failed
+   * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
+   */
+  public long tryAppend(ByteBuffer payload, Duration timeout)
+      throws WalException, InterruptedException {
+    return appender.tryAppend(payload, nanos(timeout));
+  }
+
+  /**
+   * Appends a record and syncs it. It and all before it are durable on return.
+   *
+   * @param payload the record's bytes
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  public long commit(byte[] payload) throws WalException {
+    return syncer.commit(append(payload));
+  }
+
+  /**
+   * Appends a record and syncs it. It and all before it are durable on return.
+   *
+   * @param payload the record's bytes; its position is left alone
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  public long commit(ByteBuffer payload) throws WalException {
+    return syncer.commit(append(payload));
+  }
+
+  /**
+   * Waits until a record and all before it would survive the death of this process, though not a
+   * power cut. With a shared buffer that costs no system call.
+   *
+   * @param lsn what an append returned
+   * @throws WalException if the record is gone from the log, or the log has failed
+   */
+  public void awaitPublished(long lsn) throws WalException {
+    syncer.awaitPublished(lsn);
+  }
+
+  /**
+   * Waits until a record and all before it are durable. Threads that wait together share a force.
+   * It works on a closed log too, since closing makes every record durable.
+   *
+   * @param lsn what an append returned
+   * @throws WalException if the record was lost in a crash or removed by {@link #truncateFrom}, or
+   *     the log has failed
+   */
+  public void sync(long lsn) throws WalException {
+    syncer.sync(lsn);
+  }
+
+  /**
+   * Waits until all records that have been appended so far are durable.
+   *
+   * @throws WalException if the log has failed
+   */
+  public void sync() throws WalException {
+    syncer.syncBelow(Long.MAX_VALUE);
+  }
+
+  /**
+   * Waits for a limited time until a record and all before it are durable.
+   *
+   * @param lsn what an append returned
+   * @param timeout the longest wait; zero only asks for the force
+   * @return whether they are durable; if not, they still become so
+   * @throws WalException as for {@link #sync(long)}
+   * @throws InterruptedException if the thread is interrupted while it waits
+   */
+  public boolean sync(long lsn, Duration timeout) throws WalException, InterruptedException {
+    return syncer.sync(lsn, nanos(timeout));
+  }
+
+  /**
+   * Asks for a record and all before it to be made durable, without waiting.
+   *
+   * @param lsn what an append returned
+   * @return a future that completes once they are, or with what {@link #sync(long)} would throw. If
+   *     it is not complete on return, the {@linkplain WalOptions.Builder#callbackExecutor callback
+   *     executor} completes it
+   */
+  public CompletableFuture<@Nullable Void> syncAsync(long lsn) {
+    return syncer.syncAsync(lsn);
+  }
+
+  private static long nanos(Duration timeout) {
+    return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
+  }
+
+  @Override
+  public Path directory() {
+    return engine.context.directory();
+  }
+
+  @Override
+  public long firstLsn() {
+    return durable.chain().firstLsn();
+  }
+
+  /** {@return the position after all records that have been appended, durable or not} */
+  public long nextLsn() {
+    return engine.nextLsn();
+  }
+
+  @Override
+  public long durableLsn() {
+    return durable.endLsn();
+  }
+
+  @Override
+  public boolean isDurable(long lsn) {
+    return Reading.isDurable(durable, lsn);
+  }
+
+  @Override
+  public WalReader reader() throws IOException {
+    return Reading.fromStart(durable);
+  }
+
+  @Override
+  public WalReader reader(long fromLsn) throws IOException {
+    return Reading.forward(durable, fromLsn, nextLsn());
+  }
+
+  /**
+   * Opens a reader that gets each record as soon as it is published, so that replication can run
+   * beside the local force. <b>A crash can lose records that it has returned.</b>
+   *
+   * @param fromLsn the first record to read, or a position
+   * @return a reader, which the caller closes
+   * @throws IOException as for {@link #reader(long)}
+   */
+  public WalReader publishedReader(long fromLsn) throws IOException {
+    return Reading.forward(new LiveLog.Published(engine), fromLsn, nextLsn());
+  }
+
+  @Override
+  public WalReader backwardReader(long beforeLsn) throws IOException {
+    syncer.syncBelow(beforeLsn);
+    return Reading.backward(durable, beforeLsn);
+  }
+
+  @Override
+  public ByteBuffer read(long lsn) throws IOException {
+    if (lsn >= durableLsn() && lsn < nextLsn()) {
+      syncer.syncBelow(lsn + 1);
+    }
+    return Reading.read(durable, lsn);
+  }
+
+  /**
+   * Gives up the records before a position, and frees the segments that nothing else keeps. The
+   * change, and the record at that position, are durable on return. It works on a full disk.
+   *
+   * @param lsn the first record to keep, or a position; one that was already given up does nothing
+   * @throws IllegalArgumentException if it is past the end, or past the last checkpoint's redo LSN
+   * @throws IOException if it is inside a record, or the log is closed or has failed
+   */
+  public void truncateBefore(long lsn) throws IOException {
+    maintenance.truncateBefore(lsn);
+  }
+
+  /**
+   * Removes a record and all after it, as a replica does with a suffix that lost an election. The
+   * change is durable on return, and a crash during it leaves all of those records or none.
+   *
+   * <p>Waiters are settled first. Appends that race with the call are removed too, or land after
+   * it. New records get LSNs above all earlier ones. It waits for a running backup or archiver.
+   *
+   * @param lsn the first record to remove, or a position
+   * @throws IllegalArgumentException if it is past the end or inside a batch
+   * @throws IllegalStateException if the log has a hold, which forbids any removal after it
+   * @throws IOException if it is before the first record or inside one, or the log is closed or has
+   *     failed
+   */
+  public void truncateFrom(long lsn) throws IOException {
+    maintenance.truncateFrom(lsn);
+  }
+
+  /**
+   * Stores where replay is to start, and gives up the records before it, in one step. The
+   * checkpoint and all records appended so far are durable on return. It works on a full log or
+   * disk.
+   *
+   * @param redoLsn the first record that replay needs, or a position
+   * @param data up to 1,024 bytes, such as a snapshot's name; its position is left alone
+   * @throws IOException if the position was given up or is inside a record, or the log is closed or
+   *     has failed
+   */
+  public void checkpoint(long redoLsn, ByteBuffer data) throws IOException {
+    maintenance.checkpoint(redoLsn, data);
+  }
+
+  @Override
+  public Optional<Checkpoint> lastCheckpoint() {
+    return Reports.checkpoint(engine.store.state().claims());
+  }
+
+  /**
+   * Keeps all records from a position on, whatever is truncated or checkpointed, until the hold is
+   * moved or released. It is durable on return and outlives a restart. A log has up to 32 holds.
+   *
+   * @param name 1 to 64 bytes of UTF-8; a hold of this name is moved
+   * @param lsn the first record to keep, or a position
+   * @throws IOException if it is before the first record or inside one, or the log is closed or has
+   *     failed
+   */
+  public void hold(String name, long lsn) throws IOException {
+    maintenance.hold(name, lsn);
+  }
+
+  /**
+   * Ends a hold, if there is one of this name, and frees what only it kept. Durable on return.
+   *
+   * @param name the hold's name
+   * @throws IOException if the log is closed or has failed
+   */
+  public void releaseHold(String name) throws IOException {
+    maintenance.releaseHold(name);
+  }
+
+  @Override
+  public SortedMap<String, Long> holds() {
+    return engine.store.state().claims().holds();
+  }
+
+  /**
+   * Copies the log, with its checkpoint and holds, while appends go on. The copy has every record
+   * that was appended before the call, opens like any log, and is verified and durable on return. A
+   * failure of the copy leaves nothing that opens, and does not harm this log.
+   *
+   * @param target a directory that holds no log; it is created if need be
+   * @return the position at which the copied records end
+   * @throws IOException if the target holds a log or cannot be written, or this log is damaged,
+   *     closed or has failed
+   */
+  public long backup(Path target) throws IOException {
+    return maintenance.backup(at(target, durable.directory().disk()));
+  }
+
+  /** {@return what was found when this log was opened} */
+  public RecoveryReport recoveryReport() {
+    return recoveryReport;
+  }
+
+  /** {@return the log's figures now; taking them waits for nothing and works in any state} */
+  public WalStats stats() {
+    return Reports.stats(engine);
+  }
+
+  /**
+   * Makes every appended record durable, ends the log's threads and releases the directory. It
+   * waits for appends and backups that are under way. Closing again does nothing.
+   *
+   * @throws WalFailedException if the log has failed; it is closed all the same
+   * @throws IOException if a file cannot be closed
+   */
+  @Override
+  public void close() throws IOException {
+    engine.close();
+  }
+
+  @Override
+  public String toString() {
+    return "Wal[" + directory() + "]";
+  }
+}

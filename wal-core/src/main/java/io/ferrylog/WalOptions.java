@@ -1,0 +1,380 @@
+package io.ferrylog;
+
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.internal.commit.FlushPolicy;
+import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.RingHeader;
+import io.ferrylog.internal.segment.StoreSettings;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a log is run. The defaults need no tuning, and any option may change from one opening of a
+ * log to the next. Immutable; the {@link Builder} explains each option.
+ */
+public final class WalOptions {
+  private static final WalOptions DEFAULTS = builder().build();
+
+  private final long segmentBytes;
+  private final int bufferBytes;
+  private final int maxRecordBytes;
+  private final long maxLogBytes;
+  private final long maxSpareBytes;
+  private final Duration flushInterval;
+  private final long flushAfterBytes;
+  private final boolean directIo;
+  private final boolean sharedBuffer;
+  private final boolean preallocate;
+  private final @Nullable ThreadFactory threadFactory;
+  private final @Nullable Executor callbackExecutor;
+  private final @Nullable Consumer<WalFailedException> failureListener;
+  private final @Nullable SegmentArchiver archiver;
+
+  private WalOptions(Builder builder) {
+    segmentBytes = builder.segmentBytes;
+    bufferBytes = builder.bufferBytes;
+    maxRecordBytes = builder.maxRecordBytes;
+    maxLogBytes = builder.maxLogBytes;
+    maxSpareBytes = builder.maxSpareBytes != null ? builder.maxSpareBytes : 4 * segmentBytes;
+    flushInterval = builder.flushInterval;
+    flushAfterBytes = builder.flushAfterBytes;
+    directIo = builder.directIo;
+    sharedBuffer = builder.sharedBuffer;
+    preallocate = builder.preallocate;
+    threadFactory = builder.threadFactory;
+    callbackExecutor = builder.callbackExecutor;
+    failureListener = builder.failureListener;
+    archiver = builder.archiver;
+  }
+
+  /** {@return the default options} */
+  public static WalOptions defaults() {
+    return DEFAULTS;
+  }
+
+  /** {@return a builder that starts from the defaults} */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** {@return the size of a full-grown segment file} */
+  public long segmentBytes() {
+    return segmentBytes;
+  }
+
+  /** {@return the size of the log buffer} */
+  public int bufferBytes() {
+    return bufferBytes;
+  }
+
+  /** {@return the most payload that a record or a batch may have} */
+  public int maxRecordBytes() {
+    return maxRecordBytes;
+  }
+
+  /** {@return the cap on retained bytes, or {@link Long#MAX_VALUE} for none} */
+  public long maxLogBytes() {
+    return maxLogBytes;
+  }
+
+  /** {@return how much of the freed segments is kept for reuse} */
+  public long maxSpareBytes() {
+    return maxSpareBytes;
+  }
+
+  /** {@return the longest time before a force begins for a record that nobody waits for} */
+  public Duration flushInterval() {
+    return flushInterval;
+  }
+
+  /** {@return how many unforced bytes start a force} */
+  public long flushAfterBytes() {
+    return flushAfterBytes;
+  }
+
+  /** {@return whether segments are written past the page cache} */
+  public boolean directIo() {
+    return directIo;
+  }
+
+  /** {@return whether the log buffer is a mapped file, which outlives the process} */
+  public boolean sharedBuffer() {
+    return sharedBuffer;
+  }
+
+  /** {@return whether new segments are filled with zeros before use} */
+  public boolean preallocate() {
+    return preallocate;
+  }
+
+  Optional<ThreadFactory> threadFactory() {
+    return Optional.ofNullable(threadFactory);
+  }
+
+  Optional<Executor> callbackExecutor() {
+    return Optional.ofNullable(callbackExecutor);
+  }
+
+  Optional<Consumer<WalFailedException>> failureListener() {
+    return Optional.ofNullable(failureListener);
+  }
+
+  Optional<SegmentArchiver> archiver() {
+    return Optional.ofNullable(archiver);
+  }
+
+  StoreSettings storeSettings() {
+    return new StoreSettings(
+        segmentBytes, maxSpareBytes, directIo, preallocate, sharedBuffer, archiver != null);
+  }
+
+  FlushPolicy flushPolicy() {
+    return new FlushPolicy(flushInterval.toNanos(), flushAfterBytes);
+  }
+
+  @Override
+  public String toString() {
+    return String.format(
+        Locale.ROOT,
+        "WalOptions[segmentBytes=%d, bufferBytes=%d, maxRecordBytes=%d, maxLogBytes=%d,"
+            + " maxSpareBytes=%d, flushInterval=%s, flushAfterBytes=%d, directIo=%b,"
+            + " sharedBuffer=%b, preallocate=%b]",
+        segmentBytes,
+        bufferBytes,
+        maxRecordBytes,
+        maxLogBytes,
+        maxSpareBytes,
+        flushInterval,
+        flushAfterBytes,
+        directIo,
+        sharedBuffer,
+        preallocate);
+  }
+
+  /**
+   * Collects options, for one thread. A bad value gets an {@link IllegalArgumentException} at once,
+   * and changes nothing.
+   */
+  public static final class Builder {
+    private static final Duration MAX_FLUSH_INTERVAL = Duration.ofDays(365);
+
+    private long segmentBytes = 64 << 20;
+    private int bufferBytes = 4 << 20;
+    private int maxRecordBytes = Frame.MAX_PAYLOAD_BYTES;
+    private long maxLogBytes = Long.MAX_VALUE;
+    private @Nullable Long maxSpareBytes;
+    private Duration flushInterval = Duration.ofMillis(200);
+    private long flushAfterBytes = 16 << 20;
+    private boolean directIo;
+    private boolean sharedBuffer = true;
+    private boolean preallocate = true;
+    private @Nullable ThreadFactory threadFactory;
+    private @Nullable Executor callbackExecutor;
+    private @Nullable Consumer<WalFailedException> failureListener;
+    private @Nullable SegmentArchiver archiver;
+
+    private Builder() {}
+
+    /**
+     * Sets the size that segment files grow to, which is the unit in which space is freed and
+     * archived. The default is 64 MiB.
+     *
+     * @param bytes from 64 KiB to 4 GiB; rounded down to a multiple of 4 KiB
+     * @return this builder
+     */
+    public Builder segmentBytes(long bytes) {
+      checkRange("segmentBytes", bytes, StoreSettings.MIN_SEGMENT_BYTES, 4L << 30);
+      segmentBytes = Lsns.alignDown(bytes);
+      return this;
+    }
+
+    /**
+     * Sets the size of the off-heap buffer that appends fill. A larger one rides out longer pauses
+     * of the disk, and fits the processor's cache less well. The default is 4 MiB.
+     *
+     * @param bytes from 64 KiB to 1 GiB; rounded up to a power of two
+     * @return this builder
+     */
+    public Builder bufferBytes(long bytes) {
+      checkRange(
+          "bufferBytes", bytes, RingHeader.MIN_CAPACITY_BYTES, RingHeader.MAX_CAPACITY_BYTES);
+      bufferBytes = (int) Long.highestOneBit(2 * bytes - 1);
+      return this;
+    }
+
+    /**
+     * Sets the most payload that a record or a batch may have. Larger records that are already in
+     * the log can still be read. The default is 128 MiB.
+     *
+     * @param bytes from 1 to 128 MiB
+     * @return this builder
+     */
+    public Builder maxRecordBytes(long bytes) {
+      maxRecordBytes = (int) checkRange("maxRecordBytes", bytes, 1, Frame.MAX_PAYLOAD_BYTES);
+      return this;
+    }
+
+    /**
+     * Caps the bytes of records that the log retains. At the cap, appends are refused until some
+     * are given up. Appends that race may pass it by up to 1 MiB, and files take more than their
+     * records. The default is no cap.
+     *
+     * @param bytes at least 4 KiB
+     * @return this builder
+     */
+    public Builder maxLogBytes(long bytes) {
+      maxLogBytes = checkRange("maxLogBytes", bytes, Lsns.BLOCK_BYTES, Long.MAX_VALUE);
+      return this;
+    }
+
+    /**
+     * Sets how much of the freed segments is kept for reuse, which is much cheaper than making new
+     * ones. Give it what the log takes between two checkpoints. The default is four segments.
+     *
+     * @param bytes 0 or more
+     * @return this builder
+     */
+    public Builder maxSpareBytes(long bytes) {
+      maxSpareBytes = checkRange("maxSpareBytes", bytes, 0, Long.MAX_VALUE);
+      return this;
+    }
+
+    /**
+     * Sets the longest time before a force begins for a record that nobody waits for. With the time
+     * of that force, it bounds what a power cut can lose. The default is 200 ms.
+     *
+     * @param interval from 1 ms to 365 days
+     * @return this builder
+     */
+    public Builder flushInterval(Duration interval) {
+      if (interval.compareTo(Duration.ofMillis(1)) < 0
+          || interval.compareTo(MAX_FLUSH_INTERVAL) > 0) {
+        throw new IllegalArgumentException(
+            "flushInterval must be from 1 ms to 365 days, not " + interval);
+      }
+      flushInterval = interval;
+      return this;
+    }
+
+    /**
+     * Sets how many unforced bytes start a force before the interval is over. The default is 16
+     * MiB.
+     *
+     * @param bytes from 1 to 256 MiB
+     * @return this builder
+     */
+    public Builder flushAfterBytes(long bytes) {
+      flushAfterBytes = checkRange("flushAfterBytes", bytes, 1, 256 << 20);
+      return this;
+    }
+
+    /**
+     * Sets whether segments are written past the page cache. That saves the kernel a copy and
+     * leaves the cache to the database, but readers then go to the disk. Opening fails, with a
+     * clear message, on a file system that refuses it. The default is false.
+     *
+     * @param direct whether to use direct I/O
+     * @return this builder
+     */
+    public Builder directIo(boolean direct) {
+      directIo = direct;
+      return this;
+    }
+
+    /**
+     * Sets whether the log buffer is a mapped file, so that appended records outlive the process
+     * with no system call. Turn it off on copy-on-write file systems (btrfs, ZFS), where a store
+     * into a mapping can stall, or kill the JVM on a full disk; {@link Wal#awaitPublished} then
+     * waits for a write. The default is true.
+     *
+     * @param shared whether to map files
+     * @return this builder
+     */
+    public Builder sharedBuffer(boolean shared) {
+      sharedBuffer = shared;
+      return this;
+    }
+
+    /**
+     * Sets whether new segments are filled with zeros in the background before use. That makes
+     * commits faster, and lets a full disk refuse an append cleanly. Without it a growing log
+     * writes half as much, but a full disk fails the log until it is opened again; acknowledged
+     * records are safe either way. The default is true.
+     *
+     * @param fill whether to fill new segments
+     * @return this builder
+     */
+    public Builder preallocate(boolean fill) {
+      preallocate = fill;
+      return this;
+    }
+
+    /**
+     * Sets what makes the log's threads, which should be platform threads. By default they are
+     * daemons named {@code ferrylog-*}.
+     *
+     * @param factory makes each thread, and does not start it
+     * @return this builder
+     */
+    public Builder threadFactory(ThreadFactory factory) {
+      threadFactory = Objects.requireNonNull(factory, "factory");
+      return this;
+    }
+
+    /**
+     * Sets where the futures of {@link Wal#syncAsync} are completed and the failure listener is
+     * called. By default that is one thread of the log's, on which a callback must not wait for a
+     * future of the same log. A task that the executor rejects runs on that thread.
+     *
+     * @param executor runs the application's code
+     * @return this builder
+     */
+    public Builder callbackExecutor(Executor executor) {
+      callbackExecutor = Objects.requireNonNull(executor, "executor");
+      return this;
+    }
+
+    /**
+     * Sets who is told, once, when a write or a force fails. It may close the log.
+     *
+     * @param listener called on the callback executor
+     * @return this builder
+     */
+    public Builder failureListener(Consumer<WalFailedException> listener) {
+      failureListener = Objects.requireNonNull(listener, "listener");
+      return this;
+    }
+
+    /**
+     * Sets who takes a copy of each finished segment before it is recycled. Set it at every
+     * opening: a log that runs without one recycles segments that were not archived.
+     *
+     * @param hook makes the copies
+     * @return this builder
+     */
+    public Builder archiver(SegmentArchiver hook) {
+      archiver = Objects.requireNonNull(hook, "hook");
+      return this;
+    }
+
+    /** {@return the options as they are now set} */
+    public WalOptions build() {
+      return new WalOptions(this);
+    }
+
+    private static long checkRange(String option, long bytes, long min, long max) {
+      if (bytes < min || bytes > max) {
+        String range = max == Long.MAX_VALUE ? "at least " + min : "from " + min + " to " + max;
+        throw new IllegalArgumentException(option + " must be " + range + " bytes, not " + bytes);
+      }
+      return bytes;
+    }
+  }
+}

@@ -1,0 +1,91 @@
+package io.ferrylog;
+
+import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.error.WalCorruptedException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.SortedMap;
+
+/**
+ * The reading side of a log: a {@link Wal}, or what {@link Wal#openReadOnly} returns. Any thread
+ * may call any method, none changes the log's records, and all that is read is durable and
+ * verified.
+ *
+ * <p>An <em>LSN</em> names one record for ever. LSNs rise in the order of the log, with gaps, so do
+ * no arithmetic on them. A <em>position</em> is an LSN, or an end that the log has reported, such
+ * as {@link #durableLsn} or {@link WalReader#nextLsn}; it stands for the first record at or after
+ * it.
+ *
+ * <p>In a read-only view, the methods that declare no exception read the control file, and throw
+ * {@link java.io.UncheckedIOException} if that fails.
+ */
+public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
+  /** {@return the log's directory, as an absolute path} */
+  Path directory();
+
+  /** {@return the LSN of the oldest record, or of the next one if the log is empty} */
+  long firstLsn();
+
+  /** {@return the position before which all records survive a power cut} */
+  long durableLsn();
+
+  /**
+   * Says whether a record survives a power cut, without waiting.
+   *
+   * @param lsn what an append returned
+   * @return false if it is not yet durable, was lost in a crash or was removed by {@link
+   *     Wal#truncateFrom}; true for all that lies before the oldest segment
+   */
+  boolean isDurable(long lsn);
+
+  /**
+   * Opens a reader at the oldest record.
+   *
+   * @return a reader of durable records, which the caller closes
+   * @throws IOException if the log is closed or has failed, or a read fails
+   */
+  WalReader reader() throws IOException;
+
+  /**
+   * Opens a reader at a position. One that is not durable yet is reached when it is.
+   *
+   * @param fromLsn the first record to read, or a position
+   * @return a reader of durable records, which the caller closes
+   * @throws LsnUnavailableException if that lies before the first record, inside a record or past
+   *     the end
+   * @throws IOException if the log is closed or has failed, or a read fails
+   */
+  WalReader reader(long fromLsn) throws IOException;
+
+  /**
+   * Opens a reader that goes from the newest record to the oldest, at linear cost in all. Its first
+   * step reads up to a segment. A {@link Wal} first syncs the records before the position.
+   *
+   * @param beforeLsn the reader starts with the record before this position
+   * @return a reader, which the caller closes
+   * @throws LsnUnavailableException if that lies before the first record, inside a record or past
+   *     the end
+   * @throws IOException if the log is closed or has failed, or a read fails
+   */
+  WalReader backwardReader(long beforeLsn) throws IOException;
+
+  /**
+   * Reads one record; a small one costs one read of a file. A {@link Wal} first syncs it.
+   *
+   * @param lsn what an append returned
+   * @return the payload, in a new heap buffer of exactly its size
+   * @throws LsnUnavailableException if no record of the log starts at that LSN
+   * @throws WalCorruptedException if the record is damaged
+   * @throws IOException if the log is closed or has failed, or a read fails
+   */
+  ByteBuffer read(long lsn) throws IOException;
+
+  /** {@return what {@link Wal#checkpoint} stored last, in this run or an earlier one} */
+  Optional<Checkpoint> lastCheckpoint();
+
+  /** {@return an unmodifiable copy of the {@linkplain Wal#hold holds}, from name to position} */
+  SortedMap<String, Long> holds();
+}

@@ -1,0 +1,112 @@
+package io.ferrylog.internal.disk;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The real disk. */
+public final class FileSystemDisk implements Disk {
+  public static final Disk INSTANCE = new FileSystemDisk();
+
+  private static final int DIRECT_ALIGNMENT_BYTES = 4096;
+
+  /** Windows cannot open a directory as a file; NTFS journals its entries by itself. */
+  private static final boolean SYNCS_DIRECTORIES =
+      !System.getProperty("os.name", "").startsWith("Windows");
+
+  private FileSystemDisk() {}
+
+  @Override
+  public DiskFile open(Path file, Access access) throws IOException {
+    return switch (access) {
+      case READ -> new UninterruptibleFile(file);
+      case WRITE -> new ChannelFile(file, FileChannel.open(file, READ, WRITE));
+      case WRITE_DIRECT -> new ChannelFile(file, openDirect(file));
+      case CREATE -> new ChannelFile(file, create(file));
+    };
+  }
+
+  private static FileChannel create(Path file) throws IOException {
+    try {
+      return FileChannel.open(file, READ, WRITE, CREATE);
+    } catch (IOException e) {
+      throw ChannelFile.recognizeFullDisk(file, e);
+    }
+  }
+
+  private static FileChannel openDirect(Path file) throws IOException {
+    long blockBytes = Files.getFileStore(file).getBlockSize();
+    if (DIRECT_ALIGNMENT_BYTES % blockBytes != 0) {
+      throw new IOException("its blocks of " + blockBytes + " bytes are larger than 4096");
+    }
+    try {
+      OpenOption direct = com.sun.nio.file.ExtendedOpenOption.DIRECT;
+      return FileChannel.open(file, READ, WRITE, direct);
+    } catch (UnsupportedOperationException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  @Override
+  public List<String> list(Path directory) throws IOException {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.map(entry -> String.valueOf(entry.getFileName())).toList();
+    } catch (UncheckedIOException e) {
+      throw new IOException("Cannot list " + directory, e.getCause());
+    }
+  }
+
+  @Override
+  public void createDirectories(Path directory) throws IOException {
+    // Asked first because JDK 17 refuses to "create" a symbolic link to a directory.
+    if (!Files.isDirectory(directory)) {
+      Files.createDirectories(directory);
+    }
+  }
+
+  @Override
+  public void rename(Path from, Path to) throws IOException {
+    try {
+      Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw ChannelFile.recognizeFullDisk(to, e);
+    }
+  }
+
+  @Override
+  public void delete(Path file) throws IOException {
+    Files.deleteIfExists(file);
+  }
+
+  @Override
+  public void syncDirectory(Path directory) throws IOException {
+    if (!SYNCS_DIRECTORIES) {
+      return;
+    }
+    try (FileChannel channel = FileChannel.open(directory, READ)) {
+      channel.force(true);
+    } catch (IOException e) {
+      // An ancestor of the log may lie on a read-only image, which has no sync and needs none.
+      if (!Files.getFileStore(directory).isReadOnly()) {
+        throw e;
+      }
+    }
+  }
+
+  @Override
+  public @Nullable Closeable tryLock(Path file) throws IOException {
+    return ProcessLock.tryAcquire(file);
+  }
+}

@@ -1,0 +1,111 @@
+package io.ferrylog.internal.disk;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.NonWritableChannelException;
+import java.nio.file.Path;
+
+/**
+ * A file that callers' threads read. An interrupt closes a {@link FileChannel} under everyone who
+ * shares it, so this class opens the file again and repeats the read. If the name has meanwhile
+ * gone to another file, the reader's checksums tell.
+ */
+final class UninterruptibleFile implements DiskFile {
+  /** The JDK reads for a heap buffer into a direct one of the same size, which the thread keeps. */
+  private static final int MAX_HEAP_READ_BYTES = 256 << 10;
+
+  private final Path path;
+  private volatile FileChannel channel;
+  private boolean closed;
+
+  UninterruptibleFile(Path path) throws IOException {
+    this.path = path;
+    this.channel = FileChannel.open(path);
+  }
+
+  @Override
+  public int read(ByteBuffer target, long offset) throws IOException {
+    int position = target.position();
+    int limit = target.limit();
+    if (!target.isDirect() && limit - position > MAX_HEAP_READ_BYTES) {
+      target.limit(position + MAX_HEAP_READ_BYTES);
+    }
+    boolean interrupted = false;
+    try {
+      while (true) {
+        interrupted |= Thread.interrupted();
+        FileChannel current = channel;
+        try {
+          return current.read(target.position(position), offset);
+        } catch (ClosedChannelException e) {
+          reopen(current, e);
+        }
+      }
+    } finally {
+      target.limit(limit);
+      restore(interrupted);
+    }
+  }
+
+  @Override
+  public long size() throws IOException {
+    boolean interrupted = false;
+    try {
+      while (true) {
+        interrupted |= Thread.interrupted();
+        FileChannel current = channel;
+        try {
+          return current.size();
+        } catch (ClosedChannelException e) {
+          reopen(current, e);
+        }
+      }
+    } finally {
+      restore(interrupted);
+    }
+  }
+
+  private static void restore(boolean interrupted) {
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private synchronized void reopen(FileChannel broken, ClosedChannelException cause)
+      throws IOException {
+    if (closed) {
+      throw cause;
+    }
+    if (channel == broken) {
+      channel = FileChannel.open(path);
+    }
+  }
+
+  @Override
+  public int write(ByteBuffer source, long offset) {
+    throw new NonWritableChannelException();
+  }
+
+  @Override
+  public void force() {
+    throw new NonWritableChannelException();
+  }
+
+  @Override
+  public void truncate(long size) {
+    throw new NonWritableChannelException();
+  }
+
+  @Override
+  public ByteBuffer map(int length) {
+    throw new NonWritableChannelException();
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    closed = true;
+    channel.close();
+  }
+}

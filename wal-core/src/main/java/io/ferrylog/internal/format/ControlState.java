@@ -1,0 +1,158 @@
+package io.ferrylog.internal.format;
+
+import io.ferrylog.error.WalIncompatibleException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One copy of the state in the control file.
+ *
+ * <pre>
+ *     0  envelope "FERRYCTL", 4096 bytes long
+ *    24  log id             40  generation
+ *    48  epoch number       56  epoch's salt    64  sequence of the epoch's first segment
+ *    72  durable LSN        80  first LSN       88  first sequence     96  archived sequence
+ *   104  released LSN      112  checkpoint's redo LSN
+ *   120  checkpoint's length, 4 bytes          124  number of holds, 4 bytes
+ *   128  checkpoint's bytes, then for each hold: LSN, name's length in 1 byte, name in UTF-8
+ * </pre>
+ *
+ * @param generation rises with each update, so the newer of two copies is known
+ * @param durableLsn a durable mark as of this update
+ */
+public record ControlState(
+    UUID logId, long generation, Epoch epoch, long durableLsn, Start start, Claims claims) {
+
+  public static final int ENCODED_BYTES = Lsns.BLOCK_BYTES;
+  public static final int MAX_CHECKPOINT_BYTES = 1024;
+  public static final int MAX_HOLDS = 32;
+  public static final int MAX_HOLD_NAME_BYTES = 64;
+
+  private static final Envelope ENVELOPE = new Envelope("FERRYCTL", ENCODED_BYTES);
+
+  /** The current epoch. Number 0 is a log that has no segment yet. */
+  public record Epoch(long number, long salt, long sequence) {
+    public static Epoch startingWith(SegmentHeader head) {
+      return new Epoch(head.epoch(), head.salt(), head.sequence());
+    }
+  }
+
+  /**
+   * Where the log starts.
+   *
+   * @param firstLsn nothing below it can be read
+   * @param firstSequence the oldest segment that must exist
+   * @param archivedSequence the newest segment that the archive has taken, or 0
+   */
+  public record Start(long firstLsn, long firstSequence, long archivedSequence) {}
+
+  /**
+   * What the application has said that it needs.
+   *
+   * @param releasedLsn it has given up the records below this, unless a hold keeps them
+   * @param redoLsn of the checkpoint, or 0 if there is none
+   * @param checkpoint the checkpoint's bytes; never consumed or changed
+   */
+  public record Claims(
+      long releasedLsn, long redoLsn, ByteBuffer checkpoint, SortedMap<String, Long> holds) {
+
+    public static final Claims NONE = new Claims(0, 0, ByteBuffer.allocate(0), new TreeMap<>());
+
+    public Claims {
+      holds = Collections.unmodifiableSortedMap(new TreeMap<>(holds));
+    }
+
+    /** Returns the lowest LSN that is needed. */
+    public long neededLsn() {
+      return holds.values().stream().reduce(releasedLsn, Math::min);
+    }
+
+    public Claims releasing(long lsn) {
+      return new Claims(Math.max(releasedLsn, lsn), redoLsn, checkpoint, holds);
+    }
+
+    public Claims withHolds(SortedMap<String, Long> newHolds) {
+      return new Claims(releasedLsn, redoLsn, checkpoint, newHolds);
+    }
+  }
+
+  public static ControlState ofNewLog(UUID logId) {
+    return new ControlState(
+        logId, 1, new Epoch(0, 0, 0), 0, new Start(Lsns.FIRST, 0, 0), Claims.NONE);
+  }
+
+  /** Returns the state that follows this one. */
+  public ControlState next(Epoch newEpoch, long newDurableLsn, Start newStart, Claims newClaims) {
+    return new ControlState(logId, generation + 1, newEpoch, newDurableLsn, newStart, newClaims);
+  }
+
+  public ByteBuffer encode() {
+    ByteBuffer bytes = Envelope.putId(ENVELOPE.begin(), logId).putLong(generation);
+    bytes.putLong(epoch.number).putLong(epoch.salt).putLong(epoch.sequence).putLong(durableLsn);
+    bytes.putLong(start.firstLsn).putLong(start.firstSequence).putLong(start.archivedSequence);
+    bytes.putLong(claims.releasedLsn).putLong(claims.redoLsn);
+    bytes.putInt(claims.checkpoint.remaining()).putInt(claims.holds.size());
+    bytes.put(claims.checkpoint.duplicate());
+    claims.holds.forEach(
+        (name, lsn) -> {
+          byte[] utf8 = name.getBytes(StandardCharsets.UTF_8);
+          bytes.putLong(lsn).put((byte) utf8.length).put(utf8);
+        });
+    return ENVELOPE.seal(bytes);
+  }
+
+  /** Returns the state in {@code source}, or null if there is no valid one. */
+  public static @Nullable ControlState decode(ByteBuffer source, Path file)
+      throws WalIncompatibleException {
+    ByteBuffer body = ENVELOPE.open(source, file);
+    if (body == null) {
+      return null;
+    }
+    UUID logId = Envelope.getId(body);
+    long generation = body.getLong();
+    Epoch epoch = new Epoch(body.getLong(), body.getLong(), body.getLong());
+    long durableLsn = body.getLong();
+    Start start = new Start(body.getLong(), body.getLong(), body.getLong());
+    Claims claims = decodeClaims(body);
+    long allBits = generation | epoch.number | epoch.sequence | durableLsn;
+    allBits |= start.firstLsn | start.firstSequence | start.archivedSequence;
+    return claims != null && Lsns.inRange(allBits)
+        ? new ControlState(logId, generation, epoch, durableLsn, start, claims)
+        : null;
+  }
+
+  private static @Nullable Claims decodeClaims(ByteBuffer body) {
+    long releasedLsn = body.getLong();
+    long redoLsn = body.getLong();
+    long checkpointBytes = Integer.toUnsignedLong(body.getInt());
+    long holdCount = Integer.toUnsignedLong(body.getInt());
+    if (checkpointBytes > MAX_CHECKPOINT_BYTES
+        || holdCount > MAX_HOLDS
+        || !Lsns.inRange(releasedLsn | redoLsn)) {
+      return null;
+    }
+    byte[] checkpoint = new byte[(int) checkpointBytes];
+    body.get(checkpoint);
+    SortedMap<String, Long> holds = new TreeMap<>();
+    for (int i = 0; i < holdCount; i++) {
+      long lsn = body.getLong();
+      byte[] name = new byte[Byte.toUnsignedInt(body.get())];
+      if (name.length > MAX_HOLD_NAME_BYTES || !Lsns.inRange(lsn)) {
+        return null;
+      }
+      body.get(name);
+      String text = new String(name, StandardCharsets.UTF_8);
+      if (text.getBytes(StandardCharsets.UTF_8).length != name.length) {
+        return null;
+      }
+      holds.put(text, lsn);
+    }
+    return new Claims(releasedLsn, redoLsn, ByteBuffer.wrap(checkpoint), holds);
+  }
+}

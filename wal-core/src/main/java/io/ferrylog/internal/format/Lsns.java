@@ -1,0 +1,42 @@
+package io.ferrylog.internal.format;
+
+/** The arithmetic of log sequence numbers. An LSN is a place in the log's one stream of bytes. */
+public final class Lsns {
+  /** Headers, segment sizes and base LSNs are multiples of this, as direct I/O needs. */
+  public static final int BLOCK_BYTES = 4096;
+
+  /** Where a new log starts. */
+  public static final long FIRST = BLOCK_BYTES;
+
+  /** No LSN is handed out this far past the durable end, so an epoch that skips it reuses none. */
+  public static final long EPOCH_JUMP = 1L << 32;
+
+  /** The bound on LSNs and sequence numbers in files, which keeps sums of them from overflowing. */
+  public static final long MAX = 1L << 62;
+
+  private Lsns() {}
+
+  /** Returns where the epoch starts that follows one whose records reached {@code endLsn}. */
+  public static long nextEpochBase(long endLsn) {
+    return (endLsn / EPOCH_JUMP + 2) * EPOCH_JUMP;
+  }
+
+  public static long alignDown(long value) {
+    return value & -BLOCK_BYTES;
+  }
+
+  public static long alignUp(long value) {
+    return alignDown(value + BLOCK_BYTES - 1);
+  }
+
+  static boolean inRange(long value) {
+    return value >= 0 && value <= MAX;
+  }
+
+  /** Spreads every bit of the input over the output: the finalizer of SplitMix64. */
+  static long mix(long value) {
+    long z = (value ^ (value >>> 30)) * 0xBF58476D1CE4E5B9L;
+    z = (z ^ (z >>> 27)) * 0x94D049BB133111EBL;
+    return z ^ (z >>> 31);
+  }
+}

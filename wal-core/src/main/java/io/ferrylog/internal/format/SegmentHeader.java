@@ -1,0 +1,136 @@
+package io.ferrylog.internal.format;
+
+import io.ferrylog.error.WalIncompatibleException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The first sector of a segment file. The log's bytes from {@code baseLsn} on follow at offset
+ * 4096.
+ *
+ * <pre>
+ *   0  envelope "FERRYSEG", 512 bytes long
+ *  24  log id     40  epoch      48  sequence    56  salt
+ *  64  base LSN   72  capacity   80  first frame's LSN
+ *  88  parent's sequence         96  parent's salt        104  parent's end LSN
+ * </pre>
+ *
+ * @param firstFrameLsn the first frame boundary at or after the base; it lies in a later segment if
+ *     one large frame covers this one
+ */
+public record SegmentHeader(
+    UUID logId,
+    long epoch,
+    long sequence,
+    long salt,
+    long baseLsn,
+    long capacityBytes,
+    long firstFrameLsn,
+    Parent parent) {
+
+  /** The bytes that are checksummed. One sector, so that a power cut does not tear them. */
+  public static final int ENCODED_BYTES = 512;
+
+  public static final int DATA_OFFSET = Lsns.BLOCK_BYTES;
+
+  private static final long MAX_CAPACITY_BYTES = 1L << 40;
+  private static final Envelope ENVELOPE = new Envelope("FERRYSEG", ENCODED_BYTES);
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  /** The segment before this one, and where its part of the log ends. */
+  public record Parent(long sequence, long salt, long endLsn) {
+    public static final Parent NONE = new Parent(0, 0, 0);
+  }
+
+  /** Returns the first header of the epoch after the control file's, with a new salt. */
+  public static SegmentHeader startingEpoch(
+      ControlState state, long sequence, long baseLsn, long capacityBytes, Parent parent) {
+    long epoch = state.epoch().number() + 1;
+    long salt = RANDOM.nextLong();
+    return new SegmentHeader(
+        state.logId(), epoch, sequence, salt, baseLsn, capacityBytes, baseLsn, parent);
+  }
+
+  /** Returns the LSN at which this segment is full. */
+  public long fullLsn() {
+    return baseLsn + capacityBytes;
+  }
+
+  public long offsetOf(long lsn) {
+    return DATA_OFFSET + lsn - baseLsn;
+  }
+
+  /** Returns the link to this segment for a successor, if its records end at {@code endLsn}. */
+  public Parent endingAt(long endLsn) {
+    return new Parent(sequence, salt, endLsn);
+  }
+
+  /** Returns the header of the segment that carries on in this epoch when this one is full. */
+  public SegmentHeader next(long nextSequence, long nextCapacityBytes, long nextFirstFrameLsn) {
+    return new SegmentHeader(
+        logId,
+        epoch,
+        nextSequence,
+        salt,
+        fullLsn(),
+        nextCapacityBytes,
+        nextFirstFrameLsn,
+        endingAt(fullLsn()));
+  }
+
+  /** Returns whether this segment comes straight after the other, in its epoch or a later one. */
+  public boolean follows(SegmentHeader other) {
+    if (parent.sequence != other.sequence || parent.salt != other.salt) {
+      return false;
+    }
+    return epoch == other.epoch
+        ? salt == other.salt && baseLsn == other.fullLsn() && parent.endLsn == baseLsn
+        : epoch > other.epoch && parent.endLsn > other.baseLsn && parent.endLsn <= other.fullLsn();
+  }
+
+  public ByteBuffer encode() {
+    ByteBuffer bytes = Envelope.putId(ENVELOPE.begin(), logId);
+    bytes.putLong(epoch).putLong(sequence).putLong(salt);
+    bytes.putLong(baseLsn).putLong(capacityBytes).putLong(firstFrameLsn);
+    bytes.putLong(parent.sequence).putLong(parent.salt).putLong(parent.endLsn);
+    return ENVELOPE.seal(bytes);
+  }
+
+  /** Returns the header in {@code source}, or null if there is no valid one. */
+  public static @Nullable SegmentHeader decode(ByteBuffer source, Path file)
+      throws WalIncompatibleException {
+    ByteBuffer body = ENVELOPE.open(source, file);
+    if (body == null) {
+      return null;
+    }
+    SegmentHeader header =
+        new SegmentHeader(
+            Envelope.getId(body),
+            body.getLong(),
+            body.getLong(),
+            body.getLong(),
+            body.getLong(),
+            body.getLong(),
+            body.getLong(),
+            new Parent(body.getLong(), body.getLong(), body.getLong()));
+    return header.isPossible() ? header : null;
+  }
+
+  private boolean isPossible() {
+    return Lsns.inRange(epoch)
+        && Lsns.inRange(sequence)
+        && Lsns.inRange(firstFrameLsn)
+        && baseLsn >= Lsns.FIRST
+        && baseLsn <= firstFrameLsn
+        && capacityBytes > 0
+        && capacityBytes <= MAX_CAPACITY_BYTES
+        && (baseLsn | capacityBytes) % Lsns.BLOCK_BYTES == 0
+        && parent.sequence >= 0
+        && parent.sequence < sequence
+        && parent.endLsn >= 0
+        && parent.endLsn <= baseLsn;
+  }
+}

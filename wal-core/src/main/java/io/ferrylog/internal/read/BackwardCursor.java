@@ -1,0 +1,128 @@
+package io.ferrylog.internal.read;
+
+import io.ferrylog.internal.segment.Chain;
+import java.io.IOException;
+import java.util.Arrays;
+
+/**
+ * Reads records from the newest to the oldest.
+ *
+ * <p>Frames do not point back, so their starts are found by reading forward: once through a
+ * segment, to note a waypoint for each stretch that fits the window, and then through each stretch
+ * as its turn comes. Each byte is read twice, and memory does not grow with the segment's records.
+ */
+public final class BackwardCursor extends Cursor {
+  private static final int STRETCH_BYTES = FrameWindow.SCAN_BYTES / 2;
+
+  private final LsnStack waypoints = new LsnStack();
+  private final LsnStack starts = new LsnStack();
+  private long stretchLsn;
+  private long position;
+  private long nextLsn;
+
+  private BackwardCursor(ReadableLog log, long beforeLsn) {
+    super(log, FrameWindow.forReading(log));
+    this.position = log.chain().backward(beforeLsn);
+    this.nextLsn = beforeLsn;
+  }
+
+  /** Returns a cursor over the records before a position that is not past the log's end. */
+  public static BackwardCursor open(ReadableLog log, long beforeLsn) throws IOException {
+    Lookup.checkBoundary(log, beforeLsn);
+    return new BackwardCursor(log, beforeLsn);
+  }
+
+  @Override
+  public boolean next() throws IOException {
+    log.checkUsable();
+    while (!starts.isEmpty() || enterStretch()) {
+      long lsn = starts.peek();
+      if (lsn > stretchLsn) {
+        window.prefetch(log.chain(), stretchLsn, Math.min(position, lsn + STRETCH_BYTES));
+      }
+      read(lsn);
+      position = starts.pop();
+      if (!window.isSkip()) {
+        nextLsn = frames.endLsn();
+        return true;
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public boolean next(long timeoutNanos) throws IOException {
+    return next();
+  }
+
+  private boolean enterStretch() throws IOException {
+    if (waypoints.isEmpty()) {
+      Chain chain = log.chain();
+      Positions.ofCursor(chain, position);
+      long knownLsn = chain.knownFrameBefore(position);
+      if (knownLsn < 0) {
+        return false;
+      }
+      position = chain.backward(position);
+      collect(knownLsn, STRETCH_BYTES, waypoints);
+    }
+    stretchLsn = waypoints.peek();
+    collect(stretchLsn, 1, starts);
+    waypoints.pop();
+    return true;
+  }
+
+  /** Notes the starts of frames up to the position, at least so far apart; all of them or none. */
+  private void collect(long fromLsn, int spacingBytes, LsnStack found) throws IOException {
+    try {
+      for (long lsn = fromLsn; lsn < position; lsn = frames.endLsn()) {
+        read(lsn);
+        if (found.isEmpty() || lsn - found.peek() >= spacingBytes) {
+          found.push(lsn);
+        }
+      }
+    } catch (IOException e) {
+      found.clear();
+      throw e;
+    }
+  }
+
+  private void read(long lsn) throws IOException {
+    if (!frames.readAt(lsn, true) || frames.lsn() != lsn) {
+      throw Positions.inGap(lsn);
+    }
+  }
+
+  @Override
+  public long nextLsn() {
+    return nextLsn;
+  }
+
+  private static final class LsnStack {
+    private long[] lsns = new long[64];
+    private int size;
+
+    void push(long lsn) {
+      if (size == lsns.length) {
+        lsns = Arrays.copyOf(lsns, 2 * size);
+      }
+      lsns[size++] = lsn;
+    }
+
+    long peek() {
+      return lsns[size - 1];
+    }
+
+    long pop() {
+      return lsns[--size];
+    }
+
+    boolean isEmpty() {
+      return size == 0;
+    }
+
+    void clear() {
+      size = 0;
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package io.ferrylog.internal.read;
+
+import io.ferrylog.internal.segment.Chain;
+import java.io.IOException;
+
+/** Reads records in order, and follows the log as it grows. */
+public final class ForwardCursor extends Cursor {
+  private final long fromLsn;
+
+  /** The end of a frame, and never the base of an empty epoch, which a later one may replace. */
+  private long position;
+
+  private boolean isBoundary;
+
+  private ForwardCursor(ReadableLog log, FrameWindow window, long fromLsn) {
+    super(log, window);
+    this.fromLsn = fromLsn;
+  }
+
+  /** Returns a cursor before the record at a position, which is checked now if it can be read. */
+  public static ForwardCursor open(ReadableLog log, long fromLsn) throws IOException {
+    Lookup.checkBoundary(log, fromLsn);
+    return start(log, FrameWindow.forReading(log), log.chain(), fromLsn);
+  }
+
+  public static ForwardCursor atStart(ReadableLog log) {
+    Chain chain = log.chain();
+    return start(log, FrameWindow.forReading(log), chain, chain.firstLsn());
+  }
+
+  /** Verifies every frame from a boundary to the end of the log. */
+  public static void verify(ReadableLog log, long fromLsn) throws IOException {
+    try (ForwardCursor cursor = verifying(log, fromLsn)) {
+      while (cursor.next()) {}
+    }
+  }
+
+  /** Returns a cursor at a boundary that offers no payloads, and so needs little memory. */
+  public static ForwardCursor verifying(ReadableLog log, long fromLsn) {
+    ForwardCursor cursor = start(log, FrameWindow.forVerifying(log), log.chain(), fromLsn);
+    cursor.isBoundary = true;
+    return cursor;
+  }
+
+  private static ForwardCursor start(ReadableLog log, FrameWindow window, Chain chain, long lsn) {
+    ForwardCursor cursor = new ForwardCursor(log, window, lsn);
+    cursor.position = chain.backward(lsn);
+    return cursor;
+  }
+
+  @Override
+  public boolean next() throws IOException {
+    while (frames.readAt(position, isBoundary)) {
+      isBoundary = true;
+      position = frames.endLsn();
+      if (!window.isSkip()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public boolean next(long timeoutNanos) throws IOException, InterruptedException {
+    if (next()) {
+      return true;
+    }
+    long startNanos = System.nanoTime();
+    for (long left = timeoutNanos;
+        left > 0;
+        left = timeoutNanos - (System.nanoTime() - startNanos)) {
+      log.awaitChange(frames.seenEndLsn(), left);
+      if (next()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public long nextLsn() {
+    return Math.max(fromLsn, position);
+  }
+}

@@ -1,0 +1,115 @@
+package io.ferrylog.internal.read;
+
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.segment.Chain;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * Reads the frame at a position of a log that others append to and truncate, or says why there is
+ * none. It takes no lock: a segment may be recycled during a read, so a frame that does not verify
+ * is called damaged only once the log is found to hold its LSN still. For one thread.
+ */
+final class FrameReader {
+  private final ReadableLog log;
+  private final FrameWindow window;
+
+  /** The span is a readable range within one epoch of this chain. */
+  private Chain chain;
+
+  private long spanStartLsn;
+  private long spanEndLsn;
+  private long salt;
+  private long seenEndLsn;
+  private long lsn;
+
+  FrameReader(ReadableLog log, FrameWindow window) {
+    this.log = log;
+    this.window = window;
+    this.chain = log.chain();
+  }
+
+  /**
+   * Loads a frame into the window, and returns false at the end of the log.
+   *
+   * @param isBoundary false for a caller's LSN, which may point into the middle of a record
+   */
+  @SuppressWarnings("ReferenceEquality") // Each change of the log makes a new chain.
+  boolean readAt(long position, boolean isBoundary) throws IOException {
+    log.checkUsable();
+    lsn = position;
+    if (position < spanStartLsn || position >= spanEndLsn || chain != log.chain()) {
+      if (!locate(position) && !refreshAndLocate(position)) {
+        return false;
+      }
+    }
+    if (!window.load(chain, lsn, spanEndLsn, salt)) {
+      return readAgain(position, isBoundary);
+    }
+    return true;
+  }
+
+  private boolean refreshAndLocate(long position) throws IOException {
+    log.refresh();
+    return locate(position);
+  }
+
+  private boolean locate(long position) throws IOException {
+    spanEndLsn = 0;
+    seenEndLsn = log.endLsn();
+    chain = log.chain();
+    lsn = Positions.ofCursor(chain, position);
+    SegmentHeader segment = chain.segmentAt(lsn);
+    salt = segment.salt();
+    spanStartLsn = Math.max(segment.baseLsn(), chain.firstLsn());
+    spanEndLsn = Math.min(seenEndLsn, chain.epochEndLsn(lsn));
+    return lsn < spanEndLsn;
+  }
+
+  private boolean readAgain(long position, boolean isBoundary) throws IOException {
+    window.forget();
+    while (refreshAndLocate(position)) {
+      long triedLsn = lsn;
+      if (window.load(chain, triedLsn, spanEndLsn, salt)) {
+        return true;
+      }
+      window.forget();
+      // Looked at after the read: a file is recycled only once the chain has let go of it.
+      if (refreshAndLocate(position) && lsn == triedLsn) {
+        throw isBoundary || isReachedByScan() ? damaged() : Positions.notARecord(lsn);
+      }
+    }
+    return false;
+  }
+
+  private boolean isReachedByScan() throws IOException {
+    long position = chain.knownFrameBefore(lsn + 1);
+    try (FrameWindow scanned = FrameWindow.forVerifying(log)) {
+      FrameReader scan = new FrameReader(log, scanned);
+      while (position < lsn && scan.readAt(position, true)) {
+        position = scan.endLsn();
+      }
+    }
+    return position == lsn;
+  }
+
+  private WalCorruptedException damaged() {
+    SegmentHeader segment = chain.segmentAt(lsn);
+    Path file = log.directory().segment(segment.sequence());
+    return new WalCorruptedException("A record is damaged", file, segment.offsetOf(lsn), lsn);
+  }
+
+  long lsn() {
+    return lsn;
+  }
+
+  long endLsn() {
+    return lsn + window.frameBytes();
+  }
+
+  /** Returns where the log ended when it was last looked at. */
+  long seenEndLsn() {
+    return seenEndLsn;
+  }
+}

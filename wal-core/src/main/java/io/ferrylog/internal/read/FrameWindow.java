@@ -1,0 +1,208 @@
+package io.ferrylog.internal.read;
+
+import static io.ferrylog.internal.format.Frame.HEADER_BYTES;
+
+import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.segment.Chain;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.zip.CRC32C;
+
+/**
+ * A stretch of the log in memory, in which frames are verified. It allocates only when it meets a
+ * frame larger than any before, and never much on the word of an unverified length. For one thread.
+ */
+public final class FrameWindow implements AutoCloseable {
+  static final int SCAN_BYTES = 256 << 10;
+
+  private static final int FIRST_FILL_BYTES = 16 << 10;
+  private static final int LOOKUP_BYTES = 2 << 10;
+  private static final int MAX_UNVERIFIED_BYTES = 1 << 20;
+
+  /** Off-heap memory is slow to get and freed late, so a few windows are kept for the next scan. */
+  private static final Queue<ByteBuffer> IDLE = new ArrayBlockingQueue<>(8);
+
+  private final ByteSource source;
+  private final boolean keepsPayloads;
+  private final ByteBuffer bytes;
+  private final ByteBuffer payloadView;
+  private final ByteBuffer checksumView;
+  private final CRC32C crc = new CRC32C();
+  private ByteBuffer large = ByteBuffer.allocate(0);
+  private ByteBuffer largeView = large.asReadOnlyBuffer();
+  private int fillBytes = FIRST_FILL_BYTES;
+  private long startLsn;
+  private long endLsn;
+  private long header;
+  private int payloadOffset;
+  private boolean closed;
+
+  private FrameWindow(ByteSource source, ByteBuffer memory, boolean keepsPayloads) {
+    this.source = source;
+    this.keepsPayloads = keepsPayloads;
+    this.bytes = memory.clear().order(ByteOrder.LITTLE_ENDIAN);
+    this.payloadView = memory.asReadOnlyBuffer();
+    this.checksumView = memory.duplicate();
+  }
+
+  /** Returns a window for reading record after record. */
+  static FrameWindow forReading(ByteSource source) {
+    return new FrameWindow(source, scanMemory(), true);
+  }
+
+  /** Returns a window that verifies frames of any size in little memory, and offers no payloads. */
+  public static FrameWindow forVerifying(ByteSource source) {
+    return new FrameWindow(source, scanMemory(), false);
+  }
+
+  /** Returns a small window, which takes in a small record with one read. */
+  static FrameWindow forLookup(ByteSource source, boolean keepsPayloads) {
+    return new FrameWindow(source, ByteBuffer.allocate(LOOKUP_BYTES), keepsPayloads);
+  }
+
+  private static ByteBuffer scanMemory() {
+    ByteBuffer idle = IDLE.poll();
+    return idle != null ? idle : ByteBuffer.allocateDirect(SCAN_BYTES);
+  }
+
+  /**
+   * Returns whether there is a valid frame at an LSN.
+   *
+   * @param limitLsn where the frame must have ended; bytes beyond may change, and are not kept
+   */
+  public boolean load(Chain chain, long lsn, long limitLsn, long salt) throws IOException {
+    header = 0;
+    if (!covers(lsn, HEADER_BYTES) && !fill(chain, lsn, HEADER_BYTES, limitLsn)) {
+      return false;
+    }
+    header = bytes.getLong((int) (lsn - startLsn));
+    int frameBytes = frameBytes();
+    if (!Frame.hasPossibleLength(header) || lsn + frameBytes > limitLsn) {
+      return false;
+    }
+    boolean valid;
+    if (frameBytes > bytes.capacity()) {
+      valid = loadLarge(chain, lsn, salt);
+    } else {
+      valid =
+          (covers(lsn, frameBytes) || fill(chain, lsn, frameBytes, limitLsn))
+              && verifyInWindow(lsn, salt);
+    }
+    if (valid && (header & Integer.toUnsignedLong(Frame.UNKNOWN_FLAGS)) != 0) {
+      throw new WalIncompatibleException(
+          "The record at LSN " + lsn + " uses a feature of a newer Ferrylog. Use that to read it");
+    }
+    return valid;
+  }
+
+  private boolean verifyInWindow(long lsn, long salt) {
+    payloadOffset = (int) (lsn - startLsn) + HEADER_BYTES;
+    crc.reset();
+    crc.update(checksumView.limit(payloadOffset + payloadBytes()).position(payloadOffset));
+    return Frame.verifies(header, (int) crc.getValue(), lsn, salt);
+  }
+
+  private boolean covers(long lsn, long length) {
+    return lsn >= startLsn && lsn + length <= endLsn;
+  }
+
+  /** Reads more each time, so that a short read is cheap and a long one makes few calls. */
+  private boolean fill(Chain chain, long lsn, int length, long limitLsn) throws IOException {
+    int wantedBytes = Math.min(Math.max(fillBytes, length), bytes.capacity());
+    fillBytes = Math.min(2 * fillBytes, SCAN_BYTES);
+    forget();
+    bytes.clear().limit((int) Math.max(0, Math.min(wantedBytes, limitLsn - lsn)));
+    source.read(chain, lsn, bytes);
+    startLsn = lsn;
+    endLsn = lsn + bytes.position();
+    return covers(lsn, length);
+  }
+
+  /** Takes in as much of a range as fits, unless it is here, for reading it backward. */
+  void prefetch(Chain chain, long fromLsn, long toLsn) throws IOException {
+    int length = (int) Math.min(toLsn - fromLsn, bytes.capacity());
+    if (!covers(fromLsn, length)) {
+      fill(chain, fromLsn, length, toLsn);
+    }
+  }
+
+  private boolean loadLarge(Chain chain, long lsn, long salt) throws IOException {
+    int payloadBytes = payloadBytes();
+    growLarge(Math.min(payloadBytes, MAX_UNVERIFIED_BYTES));
+    if (!verifyInPieces(chain, lsn, salt)) {
+      return false;
+    }
+    if (!keepsPayloads || payloadBytes <= large.capacity()) {
+      return true;
+    }
+    growLarge(payloadBytes);
+    return verifyInPieces(chain, lsn, salt); // Again: these are the bytes that the caller gets.
+  }
+
+  private void growLarge(int capacity) {
+    if (large.capacity() < capacity) {
+      large = ByteBuffer.allocate(capacity);
+      largeView = large.asReadOnlyBuffer();
+    }
+  }
+
+  /** Leaves the payload in {@code large} if it fits. Pieces bound the JDK's off-heap copy. */
+  private boolean verifyInPieces(Chain chain, long lsn, long salt) throws IOException {
+    int payloadBytes = payloadBytes();
+    boolean fits = payloadBytes <= large.capacity();
+    crc.reset();
+    for (int done = 0; done < payloadBytes; done += SCAN_BYTES) {
+      int offset = fits ? done : 0;
+      int pieceBytes = Math.min(SCAN_BYTES, payloadBytes - done);
+      source.read(
+          chain, lsn + HEADER_BYTES + done, large.limit(offset + pieceBytes).position(offset));
+      if (large.hasRemaining()) {
+        return false;
+      }
+      crc.update(large.array(), offset, pieceBytes);
+    }
+    return Frame.verifies(header, (int) crc.getValue(), lsn, salt);
+  }
+
+  /** Makes the next load read from the source. */
+  public void forget() {
+    endLsn = startLsn;
+  }
+
+  /** Returns the length of the last frame; after a failed load, what it claimed, or 0. */
+  public int frameBytes() {
+    return Frame.frameBytes(header);
+  }
+
+  private int payloadBytes() {
+    return frameBytes() - HEADER_BYTES;
+  }
+
+  public boolean isSkip() {
+    return (Frame.flags(header) & Frame.SKIP) != 0;
+  }
+
+  public boolean endsBatch() {
+    return (Frame.flags(header) & Frame.BATCH_CONTINUES) == 0;
+  }
+
+  /** Returns a read-only, big-endian view that is set to the last frame's payload. */
+  ByteBuffer payload() {
+    boolean inWindow = frameBytes() <= bytes.capacity();
+    int offset = inWindow ? payloadOffset : 0;
+    ByteBuffer view = inWindow ? payloadView : largeView;
+    return view.limit(offset + payloadBytes()).position(offset).order(ByteOrder.BIG_ENDIAN);
+  }
+
+  @Override
+  public void close() {
+    if (!closed && bytes.isDirect()) {
+      IDLE.offer(bytes);
+    }
+    closed = true;
+  }
+}

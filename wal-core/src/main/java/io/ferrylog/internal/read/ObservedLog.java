@@ -1,0 +1,152 @@
+package io.ferrylog.internal.read;
+
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.internal.format.ControlImage;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.segment.ControlFile;
+import io.ferrylog.internal.segment.LogDirectory;
+import io.ferrylog.internal.segment.SegmentReader;
+import io.ferrylog.internal.segment.Survey;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A log that is seen through its files alone, up to the durable mark, while another process may be
+ * writing it. It takes no lock and changes nothing.
+ */
+public final class ObservedLog implements ReadableLog, Closeable {
+  /** Another process cannot wake a thread of this one. */
+  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+  private static final int MAX_DAMAGED_READS = 3;
+
+  private final LogDirectory directory;
+  private final SegmentReader segments;
+  private final Lock refreshLock = new ReentrantLock();
+  private volatile Survey survey;
+  private volatile long markLsn;
+  private volatile boolean closed;
+
+  /** Throws {@link NoSuchFileException} if the directory holds no log. */
+  public ObservedLog(LogDirectory directory) throws IOException {
+    this.directory = directory;
+    this.segments = new SegmentReader(directory);
+    directory.checkHoldsLog();
+    this.survey = observe(directory, null);
+    if (survey.chain().segments().isEmpty()) {
+      throw directory.noLog();
+    }
+    this.markLsn = survey.control().markLsn();
+  }
+
+  /** A writer changes the control file before any other, so a race shows as a new generation. */
+  private static Survey observe(LogDirectory directory, @Nullable Survey last) throws IOException {
+    ControlImage control = readControl(directory);
+    while (true) {
+      try {
+        return survey(directory, control, last);
+      } catch (WalCorruptedException e) {
+        ControlImage later = readControl(directory);
+        if (later.state().generation() == control.state().generation()) {
+          throw e;
+        }
+        control = later;
+      }
+    }
+  }
+
+  private static Survey survey(LogDirectory directory, ControlImage control, @Nullable Survey last)
+      throws IOException {
+    if (last == null) {
+      return Survey.take(directory, control);
+    }
+    boolean sameChain =
+        control.state().generation() == last.control().state().generation()
+            && control.markLsn() <= last.chain().head().fullLsn();
+    return sameChain
+        ? new Survey(control, last.chain(), last.files())
+        : last.retake(directory, control);
+  }
+
+  /** A slow read can overlap the writes of both copies, and see both torn. */
+  private static ControlImage readControl(LogDirectory directory) throws IOException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return ControlFile.read(directory);
+      } catch (WalCorruptedException e) {
+        if (attempt == MAX_DAMAGED_READS) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  @Override
+  public void refresh() throws IOException {
+    checkUsable();
+    refreshLock.lock();
+    try {
+      Survey latest = observe(directory, survey);
+      if (!latest.control().state().logId().equals(state().logId())
+          || latest.chain().segments().isEmpty()) {
+        throw new WalIncompatibleException(directory.path() + " now holds another log");
+      }
+      survey = latest; // before the mark, which the chain must cover
+      markLsn = Math.max(markLsn, latest.control().markLsn());
+      segments.keepOnly(latest.chain());
+    } finally {
+      refreshLock.unlock();
+    }
+  }
+
+  public ControlState state() {
+    return survey.control().state();
+  }
+
+  @Override
+  public LogDirectory directory() {
+    return directory;
+  }
+
+  @Override
+  public long endLsn() {
+    return markLsn;
+  }
+
+  @Override
+  public Chain chain() {
+    return survey.chain();
+  }
+
+  @Override
+  public void read(Chain chain, long lsn, ByteBuffer target) throws IOException {
+    segments.read(chain, lsn, target);
+  }
+
+  @Override
+  public void checkUsable() throws WalClosedException {
+    if (closed) {
+      throw new WalClosedException("This view of the log in " + directory.path() + " is closed");
+    }
+  }
+
+  @Override
+  public void awaitChange(long seenEndLsn, long timeoutNanos) throws InterruptedException {
+    TimeUnit.NANOSECONDS.sleep(Math.min(timeoutNanos, POLL_NANOS));
+  }
+
+  @Override
+  public void close() throws IOException {
+    closed = true;
+    segments.close();
+  }
+}

@@ -1,0 +1,26 @@
+package io.ferrylog.internal.read;
+
+import io.ferrylog.error.WalException;
+import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.segment.LogDirectory;
+import java.io.IOException;
+
+/** What cursors need to know of a log that may change under them. Any thread may call it. */
+public interface ReadableLog extends ByteSource {
+  LogDirectory directory();
+
+  /** Returns the end of what may be read. A chain that is fetched afterwards covers it. */
+  long endLsn();
+
+  /** Returns the same object for as long as nothing has been added to the chain or removed. */
+  Chain chain();
+
+  /** Throws if the log is closed or has failed. */
+  void checkUsable() throws WalException;
+
+  /** Catches up with a writer in another process. */
+  default void refresh() throws IOException {}
+
+  /** Waits until the end is no longer this one, or the log is unusable, or for a while. */
+  void awaitChange(long seenEndLsn, long timeoutNanos) throws InterruptedException;
+}

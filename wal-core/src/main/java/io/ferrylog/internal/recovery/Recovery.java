@@ -1,0 +1,136 @@
+package io.ferrylog.internal.recovery;
+
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.read.ForwardCursor;
+import io.ferrylog.internal.read.StillLog;
+import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.segment.ControlFile;
+import io.ferrylog.internal.segment.LogDirectory;
+import io.ferrylog.internal.segment.SegmentReader;
+import io.ferrylog.internal.segment.SegmentStore;
+import io.ferrylog.internal.segment.StoreSettings;
+import io.ferrylog.internal.segment.Survey;
+import io.ferrylog.internal.support.LogContext;
+import io.ferrylog.internal.support.Resources;
+import java.io.IOException;
+import java.util.UUID;
+
+/**
+ * Takes a locked directory from whatever state it was left in to the start of a new epoch.
+ *
+ * <table>
+ * <caption>What it may find</caption>
+ * <tr><th>Case<th>Found<th>Action
+ * <tr><td>torn tail<td>a bad frame at or past the durable mark<td>go on in the ring while frames
+ *     verify; end there, without an unfinished batch
+ * <tr><td>corruption<td>a bad frame, short file or missing segment below the mark; no usable control
+ *     file<td>throw, with no file changed
+ * <tr><td>spare<td>a file that is off the chain<td>reuse or remove
+ * <tr><td>not ours<td>another log's segment; a newer format<td>throw, with no file changed
+ * <tr><td>stranger<td>any other name<td>leave alone
+ * </table>
+ *
+ * Only the last segment below the mark is read. Damage to older ones is found by their readers.
+ */
+public final class Recovery {
+  /** What was kept and dropped. The public report explains each figure. */
+  public record Findings(
+      boolean created,
+      long endLsn,
+      long recordsPastMark,
+      long bytesFromBuffer,
+      long recordsDropped,
+      int segmentsDropped) {}
+
+  /** A store whose new epoch has begun. */
+  public record Recovered(SegmentStore store, Findings findings) {}
+
+  private final LogContext context;
+  private final LogDirectory directory;
+  private final StoreSettings settings;
+
+  public Recovery(LogContext context, LogDirectory directory, StoreSettings settings) {
+    this.context = context;
+    this.directory = directory;
+    this.settings = settings;
+  }
+
+  /** Creates the log if there is none. The caller closes the store. */
+  public Recovered run() throws IOException {
+    if (!directory.holdsLog()) {
+      ControlFile.create(directory, ControlState.ofNewLog(UUID.randomUUID()));
+    }
+    Survey survey = Survey.take(directory, ControlFile.read(directory));
+    checkDirectIo();
+    try (Resources resources = new Resources()) {
+      Recovered recovered =
+          survey.chain().segments().isEmpty()
+              ? create(survey, resources)
+              : resume(survey, resources);
+      resources.transfer();
+      return recovered;
+    }
+  }
+
+  private void checkDirectIo() throws IOException {
+    if (settings.directIo()) {
+      try {
+        directory.disk().open(directory.control(), Disk.Access.WRITE_DIRECT).close();
+      } catch (IOException e) {
+        throw new IOException(
+            "The file system of "
+                + directory.path()
+                + " refuses direct I/O ("
+                + e.getMessage()
+                + "). Set the option directIo to false",
+            e);
+      }
+    }
+  }
+
+  private Recovered create(Survey survey, Resources resources) throws IOException {
+    SegmentStore store = resources.add(new SegmentStore(context, directory, settings, survey));
+    store.beginEpoch(0, 0);
+    return new Recovered(store, new Findings(true, Lsns.FIRST, 0, 0, 0, 0));
+  }
+
+  private Recovered resume(Survey survey, Resources resources) throws IOException {
+    Chain chain = survey.chain();
+    long markLsn = survey.control().markLsn();
+    SegmentStore store;
+    Findings findings;
+    try (SegmentReader files = new SegmentReader(directory);
+        TailSource tail = new TailSource(directory, files::read)) {
+      long knownLsn = chain.knownFrameBefore(markLsn);
+      if (knownLsn >= 0) {
+        ForwardCursor.verify(new StillLog(directory, files::read, chain, markLsn), knownLsn);
+      }
+      findings = findEnd(chain, markLsn, tail);
+
+      // Nothing has been changed so far.
+      store = resources.add(new SegmentStore(context, directory, settings, survey));
+      new TailRewrite(store, tail, markLsn, findings.endLsn()).run();
+    }
+    long reachedLsn = Math.max(findings.endLsn(), store.chain().head().baseLsn());
+    store.beginEpoch(findings.endLsn(), reachedLsn);
+    return new Recovered(store, findings);
+  }
+
+  private static Findings findEnd(Chain chain, long markLsn, TailSource tail) throws IOException {
+    try (FrameWalk walk = new FrameWalk(tail, markLsn)) {
+      walk.advanceToEnd(chain);
+      tail.spliceRing(chain.head(), walk.lsn());
+      walk.advanceToEnd(chain);
+      long endLsn = walk.batchEndLsn();
+      return new Findings(
+          false,
+          endLsn,
+          walk.records(),
+          tail.bytesFromRing(endLsn),
+          walk.unfinishedRecords(),
+          chain.segments().size() - 1 - chain.indexOf(endLsn));
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package io.ferrylog.internal.recovery;
+
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.RingHeader;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.read.ByteSource;
+import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.segment.LogDirectory;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bytes past the durable mark: the segments' at first, and from the splice on, those that the
+ * last run left in its ring.
+ */
+final class TailSource implements ByteSource, Closeable {
+  private final LogDirectory directory;
+  private final ByteSource segments;
+  private @Nullable DiskFile ringFile;
+  private @Nullable RingHeader ring;
+  private long spliceLsn = Long.MAX_VALUE;
+  private long ringEndLsn;
+
+  TailSource(LogDirectory directory, ByteSource segments) {
+    this.directory = directory;
+    this.segments = segments;
+  }
+
+  /**
+   * Takes bytes from the ring from now on, if it is this epoch's.
+   *
+   * @param filesEndLsn where the valid frames of the segments end
+   */
+  void spliceRing(SegmentHeader head, long filesEndLsn) throws IOException {
+    DiskFile file;
+    try {
+      file = directory.disk().open(directory.ring(), Disk.Access.READ);
+    } catch (NoSuchFileException e) {
+      return;
+    }
+    ringFile = file;
+    ByteBuffer block = ByteBuffer.allocate(RingHeader.BLOCK_BYTES);
+    RingHeader found =
+        file.readFully(block, 0) ? RingHeader.decode(block.flip(), directory.ring()) : null;
+    if (found != null && found.logId().equals(head.logId()) && found.salt() == head.salt()) {
+      long writtenLsn = RingHeader.writtenLsn(block);
+      ring = found;
+      spliceLsn = Math.max(filesEndLsn, writtenLsn);
+      ringEndLsn = Lsns.alignDown(writtenLsn) + found.capacityBytes();
+    }
+  }
+
+  /** Returns how many of the bytes before an LSN come from the ring. */
+  long bytesFromRing(long endLsn) {
+    return Math.max(0, endLsn - spliceLsn);
+  }
+
+  @Override
+  public void read(Chain chain, long lsn, ByteBuffer target) throws IOException {
+    int limit = target.limit();
+    int fileBytes = (int) Math.max(0, Math.min(target.remaining(), spliceLsn - lsn));
+    segments.read(chain, lsn, target.limit(target.position() + fileBytes));
+    boolean whole = !target.hasRemaining();
+    target.limit(limit);
+    if (whole && ring != null && ringFile != null) {
+      readRing(ring, ringFile, lsn + fileBytes, target);
+      target.limit(limit);
+    }
+  }
+
+  private void readRing(RingHeader layout, DiskFile file, long fromLsn, ByteBuffer target)
+      throws IOException {
+    long endLsn = Math.min(fromLsn + target.remaining(), ringEndLsn);
+    for (long lsn = fromLsn; lsn < endLsn; ) {
+      long toWrap = layout.capacityBytes() - lsn % layout.capacityBytes();
+      int bytes = (int) Math.min(endLsn - lsn, toWrap);
+      if (!file.readFully(target.limit(target.position() + bytes), layout.offsetOf(lsn))) {
+        return;
+      }
+      lsn += bytes;
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (ringFile != null) {
+      ringFile.close();
+    }
+  }
+}

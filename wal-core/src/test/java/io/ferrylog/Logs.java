@@ -1,0 +1,80 @@
+package io.ferrylog;
+
+import io.ferrylog.internal.disk.Disk;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.NavigableMap;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+
+/** What tests share: logs on any disk, payloads that tell what they are, and whole-log reads. */
+public final class Logs {
+  /** Where a log lies on a simulated disk. */
+  public static final Path DIRECTORY = Path.of("/data/log").toAbsolutePath();
+
+  private Logs() {}
+
+  /** Returns the smallest segments and buffer, and no force that the test did not ask for. */
+  public static WalOptions.Builder small() {
+    return WalOptions.builder()
+        .segmentBytes(64 << 10)
+        .bufferBytes(64 << 10)
+        .flushInterval(Duration.ofDays(1));
+  }
+
+  public static Wal open(Disk disk) throws IOException {
+    return open(disk, small());
+  }
+
+  public static Wal open(Disk disk, WalOptions.Builder options) throws IOException {
+    return open(disk, DIRECTORY, options);
+  }
+
+  public static Wal open(Disk disk, Path directory, WalOptions.Builder options) throws IOException {
+    return Wal.open(directory, options.build(), disk);
+  }
+
+  public static WalView openReadOnly(Disk disk) throws IOException {
+    return Wal.openReadOnly(DIRECTORY, disk);
+  }
+
+  /** Returns random bytes that depend on the id alone. */
+  public static ByteBuffer payload(long id, int length) {
+    byte[] bytes = new byte[length];
+    new SplittableRandom(id).nextBytes(bytes);
+    return ByteBuffer.wrap(bytes);
+  }
+
+  /** Returns all durable records by LSN. */
+  public static NavigableMap<Long, ByteBuffer> readAll(WalView log) throws IOException {
+    try (WalReader reader = log.reader()) {
+      return drain(reader);
+    }
+  }
+
+  /** Returns what a reader has left, by LSN. */
+  public static NavigableMap<Long, ByteBuffer> drain(WalReader reader) throws IOException {
+    NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
+    while (reader.next()) {
+      ByteBuffer payload = reader.payload();
+      if (records.put(reader.lsn(), ByteBuffer.allocate(payload.remaining()).put(payload).flip())
+          != null) {
+        throw new AssertionError("LSN " + reader.lsn() + " was read twice");
+      }
+    }
+    return records;
+  }
+
+  /** Appends records of one length without syncing them, and returns them by LSN. */
+  public static NavigableMap<Long, ByteBuffer> append(Wal wal, int count, int length)
+      throws IOException {
+    NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
+    for (int i = 0; i < count; i++) {
+      ByteBuffer payload = payload(wal.nextLsn(), length);
+      records.put(wal.append(payload), payload);
+    }
+    return records;
+  }
+}

@@ -1,0 +1,66 @@
+package io.ferrylog;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.File;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Imports point down the list of packages, and all I/O goes through the disk interface. */
+class PackageOrderTest {
+  private static final List<String> TOP_FIRST =
+      List.of(
+          "io.ferrylog.cli",
+          "io.ferrylog.agrona",
+          "io.ferrylog.chronicle",
+          "io.ferrylog",
+          "io.ferrylog.internal.recovery",
+          "io.ferrylog.internal.read",
+          "io.ferrylog.internal.commit",
+          "io.ferrylog.internal.segment",
+          "io.ferrylog.internal.buffer",
+          "io.ferrylog.internal.format",
+          "io.ferrylog.internal.disk",
+          "io.ferrylog.internal.support",
+          "io.ferrylog.error");
+
+  private static final JavaClasses SOURCE =
+      new ClassFileImporter()
+          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          .importPackages("io.ferrylog");
+
+  @Test
+  void everyPackageIsOnTheList() {
+    classes().should().resideInAnyPackage(TOP_FIRST.toArray(String[]::new)).check(SOURCE);
+  }
+
+  @Test
+  void noPackageImportsOneAboveIt() {
+    for (int i = TOP_FIRST.indexOf("io.ferrylog"); i < TOP_FIRST.size(); i++) {
+      noClasses()
+          .that()
+          .resideInAPackage(TOP_FIRST.get(i))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(TOP_FIRST.subList(0, i).toArray(String[]::new))
+          .check(SOURCE);
+    }
+  }
+
+  @Test
+  void onlyTheDiskPackageTouchesFiles() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("..internal.disk", "..cli")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(Files.class, FileChannel.class, File.class)
+        .check(SOURCE);
+  }
+}
