@@ -227,5 +227,77 @@
         <defaultGoal>verify</defaultGoal>
       </build>
     </profile>
+
+    <!-- Kills a key-value store under load, and checks what it recovers. -->
+    <profile>
+      <id>demo</id>
+      <modules>
+        <module>examples/kv-store</module>
+      </modules>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+      </properties>
+      <build>
+        <defaultGoal>verify</defaultGoal>
+      </build>
+    </profile>
+
+    <!-- Kills the leader of a replicated store under load, and checks all three nodes. -->
+    <profile>
+      <id>raft-demo</id>
+      <modules>
+        <module>examples/jraft-storage</module>
+        <module>examples/raft-kv</module>
+      </modules>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+      </properties>
+      <build>
+        <defaultGoal>verify</defaultGoal>
+      </build>
+    </profile>
+
+    <!-- Measures the Raft storage beside JRaft's own. -->
+    <profile>
+      <id>raft-bench</id>
+      <modules>
+        <module>examples/jraft-storage</module>
+        <module>examples/raft-kv</module>
+      </modules>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+      </properties>
+      <build>
+        <defaultGoal>verify</defaultGoal>
+      </build>
+    </profile>
+
+    <!-- The long run of the ordering tests. -->
+    <profile>
+      <id>jcstress</id>
+      <modules>
+        <module>wal-stress</module>
+      </modules>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+      <build>
+        <defaultGoal>verify</defaultGoal>
+      </build>
+    </profile>
+
+    <!-- Real crashes: kill -9 loops, and power cuts through a loop device. -->
+    <profile>
+      <id>crash</id>
+      <modules>
+        <module>wal-stress</module>
+      </modules>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+      <build>
+        <defaultGoal>verify</defaultGoal>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -14,4 +14,11 @@
   <name>Ferrylog examples</name>
   <description>Programs built on Ferrylog.</description>
   <packaging>pom</packaging>
+
+  <modules>
+    <module>kv-store</module>
+    <module>integrations</module>
+    <module>jraft-storage</module>
+    <module>raft-kv</module>
+  </modules>
 </project>
