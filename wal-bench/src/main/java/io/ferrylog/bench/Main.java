@@ -1,0 +1,158 @@
+package io.ferrylog.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+
+import io.ferrylog.bench.os.Machine;
+import io.ferrylog.bench.report.Page;
+import io.ferrylog.bench.report.Report;
+import io.ferrylog.bench.result.ResultsFile;
+import io.ferrylog.bench.suite.Cases;
+import io.ferrylog.bench.suite.Forks;
+import io.ferrylog.bench.suite.Group;
+import io.ferrylog.bench.suite.PeerSettings;
+import io.ferrylog.bench.suite.Run;
+import io.ferrylog.bench.suite.Selection;
+import io.ferrylog.bench.suite.Trial;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Runs the suite and writes its report. The exit status is 1 if a trial failed. */
+@Command(
+    name = "java -jar wal-bench.jar",
+    description = "Measures Ferrylog beside its peers.",
+    sortOptions = false,
+    usageHelpWidth = 100)
+public final class Main implements Callable<Integer> {
+  @Mixin Selection selection = new Selection();
+
+  @Option(names = "--dir", description = "Where the logs are written; by default in --out.")
+  @Nullable Path dir;
+
+  @Option(names = "--out", description = "Where the results go (${DEFAULT-VALUE}).")
+  Path out = Path.of("target", "bench");
+
+  @Option(names = "--jvm-arg", description = "A further flag for the measured JVMs.")
+  List<String> jvmArgs = new ArrayList<>();
+
+  @Option(names = "--resume", description = "Go on with the last run, skipping what succeeded.")
+  boolean resume;
+
+  @Option(names = "--report", description = "Measure nothing; report on the saved results.")
+  boolean reportOnly;
+
+  @Option(names = "--page", description = "Also put the tables and charts into this page.")
+  @Nullable Path page;
+
+  @Option(names = "--list", description = "List the cases.")
+  boolean list;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
+  boolean help;
+
+  private final PrintStream console =
+      new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8);
+  private final List<Group> groups = Cases.groups();
+  private final String arguments;
+
+  private Main(String[] args) {
+    arguments = String.join(" ", args);
+  }
+
+  public static void main(String[] args) {
+    System.setProperty("java.awt.headless", "true");
+    System.exit(
+        new CommandLine(new Main(args))
+            .setExecutionExceptionHandler(
+                (error, command, parsed) -> {
+                  if (!(error instanceof IllegalArgumentException
+                      || error instanceof IOException)) {
+                    throw error;
+                  }
+                  command.getErr().println(error);
+                  return CommandLine.ExitCode.USAGE;
+                })
+            .execute(args));
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (list) {
+      groups.stream()
+          .flatMap(group -> group.cases().stream())
+          .forEach(each -> console.printf("%-16s %s%n", each.name(), each.title()));
+      return 0;
+    }
+    Path home = Files.createDirectories(selection.isSearch() ? out.resolve("search") : out);
+    ResultsFile file = new ResultsFile(home.resolve("results.tsv"));
+    int failures = reportOnly ? 0 : measure(selection.trials(), home, file);
+
+    Report report = new Report(groups, file.read());
+    if (selection.isSearch()) {
+      Path winners = home.resolve("peer-settings.properties");
+      PeerSettings.writeWinners(report.results(), winners);
+      console.println("The best settings, for --peer-settings: " + winners);
+    } else {
+      console.printf("%n%s%n", report.targets());
+    }
+    Page.create(home.resolve("report.md"), report);
+    if (page != null) {
+      Page.update(page, report);
+    }
+    console.println("All figures and charts: " + home.resolve("report.md"));
+    if (failures > 0) {
+      console.println(failures + " trials failed; see " + home.resolve("jmh.log"));
+    }
+    return failures == 0 ? 0 : 1;
+  }
+
+  private int measure(List<Trial> trials, Path home, ResultsFile file)
+      throws IOException, InterruptedException {
+    Path logs = dir == null ? home : Files.createDirectories(dir);
+    String id = resume ? lastRun(file) : startRun(file, logs);
+    try (PrintStream jmhLog =
+        new PrintStream(
+            Files.newOutputStream(home.resolve("jmh.log"), CREATE, APPEND), true, UTF_8)) {
+      Forks forks = new Forks(logs, jvmArgs, jmhLog);
+      // A hook, so that an interrupted run leaves no gigabytes behind.
+      Runtime.getRuntime().addShutdownHook(new Thread(forks::close));
+      console.println(trials.size() + " trials");
+      return new Run(id, forks, file)
+          .complete(trials, sample -> console.println(Report.progress(groups, sample)));
+    }
+  }
+
+  private String startRun(ResultsFile file, Path logs) throws IOException {
+    String id = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+    String command = ("java -jar wal-bench.jar " + arguments).strip();
+    file.addRun(id, "`" + command + "` on " + Machine.describe(logs) + ".");
+    return id;
+  }
+
+  private static String lastRun(ResultsFile file) throws IOException {
+    SortedMap<String, String> runs = file.read().runs();
+    if (runs.isEmpty()) {
+      throw new IllegalArgumentException(file.path() + " holds no run to resume");
+    }
+    return runs.lastKey();
+  }
+}

@@ -1,0 +1,104 @@
+package io.ferrylog.bench.contender;
+
+import io.ferrylog.bench.log.Log;
+import io.ferrylog.bench.log.Settings;
+import io.ferrylog.bench.log.Usage;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import net.openhft.chronicle.bytes.BytesStore;
+import net.openhft.chronicle.bytes.SyncMode;
+import net.openhft.chronicle.queue.ExcerptAppender;
+import net.openhft.chronicle.queue.RollCycles;
+import net.openhft.chronicle.queue.impl.single.SingleChronicleQueue;
+import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
+import net.openhft.chronicle.queue.impl.single.ThreadLocalAppender;
+import net.openhft.chronicle.queue.rollcycles.TestRollCycles;
+import net.openhft.chronicle.wire.DocumentContext;
+
+/**
+ * Chronicle Queue. Nothing syncs it in the background, so its appends promise less than those of
+ * the other logs: they reach the disk when the kernel chooses, or never if deleted first.
+ */
+final class ChronicleLog implements Log {
+  static {
+    System.setProperty("chronicle.analytics.disable", "true");
+  }
+
+  private final Path directory;
+  private final SingleChronicleQueue queue;
+  private final ExcerptAppender sharedAppender;
+  private final boolean shareAppender;
+  private final boolean writeBytes;
+
+  ChronicleLog(Usage usage, Settings settings) {
+    directory = usage.directory();
+    shareAppender = settings.flag("shareAppender", false);
+    writeBytes = settings.flag("writeBytes", true);
+    queue =
+        SingleChronicleQueueBuilder.binary(directory)
+            // It rolls by the clock, and only a file that has been rolled can be deleted.
+            .rollCycle(usage.recycling() ? TestRollCycles.TEST_SECONDLY : RollCycles.FAST_DAILY)
+            .indexSpacing(settings.integer("indexSpacing", 256))
+            .indexCount(4096)
+            .blockSize(settings.number("blockBytes", 64 << 20))
+            .syncMode(SyncMode.valueOf(settings.choice("syncMode", "NONE", "ASYNC", "SYNC")))
+            .build();
+    sharedAppender = queue.createAppender();
+    sharedAppender.singleThreadedCheckDisabled(true);
+  }
+
+  @Override
+  public void append(byte[] record) {
+    write(record, false);
+  }
+
+  @Override
+  public void commit(byte[] record) {
+    write(record, true);
+  }
+
+  private void write(byte[] record, boolean sync) {
+    if (shareAppender) {
+      // With more threads than cores, a monitor can beat the queue's own spinning lock.
+      synchronized (this) {
+        write(sharedAppender, record, sync);
+      }
+    } else {
+      write(ThreadLocalAppender.acquireThreadLocalAppender(queue), record, sync);
+    }
+  }
+
+  private void write(ExcerptAppender appender, byte[] record, boolean sync) {
+    if (writeBytes) {
+      appender.writeBytes(BytesStore.wrap(record));
+    } else {
+      try (DocumentContext document = appender.writingDocument()) {
+        document.wire().bytes().write(record);
+      }
+    }
+    if (sync) {
+      appender.sync();
+    }
+  }
+
+  @Override
+  public void discardOld() throws IOException {
+    List<Path> cycles;
+    try (Stream<Path> files = Files.list(directory)) {
+      cycles =
+          files.filter(f -> f.toString().endsWith(SingleChronicleQueue.SUFFIX)).sorted().toList();
+    }
+    // An appender may still be finishing the file before the newest.
+    for (Path old : cycles.subList(0, Math.max(0, cycles.size() - 2))) {
+      Files.delete(old);
+    }
+  }
+
+  @Override
+  public void close() {
+    queue.close();
+  }
+}

@@ -1,0 +1,67 @@
+package io.ferrylog.bench.contender;
+
+import io.ferrylog.bench.baseline.LockedLog;
+import io.ferrylog.bench.log.Log;
+import io.ferrylog.bench.log.Settings;
+import io.ferrylog.bench.log.Usage;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** Everything that a case can measure. */
+public enum Contender {
+  FERRYLOG,
+  ROCKSDB,
+  BOOKKEEPER,
+  ARTEMIS,
+  CHRONICLE,
+  /** The baseline: one lock around a buffer, and a group commit. */
+  LOCKED,
+  /** The limit: the same I/O with no log. */
+  BARE,
+  /** Reservation alone, by one atomic add. */
+  ATOMIC_ADD,
+  /** Reservation alone, under a spinlock that also guards a pointer to the previous record. */
+  SPINLOCK;
+
+  /** The contender with this {@link #label}. */
+  public static Contender labelled(String label) {
+    List<String> labels = Stream.of(values()).map(Contender::label).toList();
+    if (!labels.contains(label)) {
+      throw new IllegalArgumentException("no contender is called " + label + "; try " + labels);
+    }
+    return values()[labels.indexOf(label)];
+  }
+
+  /** Its name on the command line and in results. */
+  public String label() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** Whether it is a log that Ferrylog is compared with. */
+  public boolean isPeer() {
+    return List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, LOCKED).contains(this);
+  }
+
+  /** Opens this contender's log. */
+  public Log open(Usage usage, Settings settings) throws Exception {
+    Log log =
+        switch (this) {
+          case FERRYLOG -> new FerrylogLog(usage, settings);
+          case ROCKSDB -> new RocksDbLog(usage, settings);
+          case BOOKKEEPER -> new BookKeeperLog(usage, settings);
+          case ARTEMIS -> new ArtemisLog(usage, settings);
+          case CHRONICLE -> new ChronicleLog(usage, settings);
+          case LOCKED -> LockedLog.open(usage, settings);
+          case BARE -> new BareFile(usage, settings);
+          case ATOMIC_ADD, SPINLOCK -> throw new IllegalArgumentException(label() + " is no log");
+        };
+    try {
+      settings.requireAllRead();
+    } catch (IllegalArgumentException e) {
+      log.close();
+      throw e;
+    }
+    return log;
+  }
+}

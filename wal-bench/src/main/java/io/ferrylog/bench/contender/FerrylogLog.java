@@ -1,0 +1,71 @@
+package io.ferrylog.bench.contender;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import io.ferrylog.bench.log.Log;
+import io.ferrylog.bench.log.Settings;
+import io.ferrylog.bench.log.Usage;
+import java.io.IOException;
+
+/** Ferrylog, through its public API. */
+public final class FerrylogLog implements Log {
+  private final Wal wal;
+
+  FerrylogLog(Usage usage, Settings settings) throws IOException {
+    wal = Wal.open(usage.directory(), options(settings));
+  }
+
+  /** Reads settings as Ferrylog's options. Those left out keep their defaults. */
+  public static WalOptions options(Settings settings) {
+    WalOptions usual = WalOptions.defaults();
+    long segmentBytes = settings.number("segmentBytes", usual.segmentBytes());
+    long spares = usual.maxSpareBytes() / usual.segmentBytes();
+    WalOptions options =
+        WalOptions.builder()
+            .segmentBytes(segmentBytes)
+            .maxSpareBytes(settings.number("maxSpareBytes", spares * segmentBytes))
+            .bufferBytes(settings.number("bufferBytes", usual.bufferBytes()))
+            .flushInterval(settings.duration("flushInterval", usual.flushInterval()))
+            .flushAfterBytes(settings.number("flushAfterBytes", usual.flushAfterBytes()))
+            .directIo(settings.flag("directIo", usual.directIo()))
+            .sharedBuffer(settings.flag("sharedBuffer", usual.sharedBuffer()))
+            .preallocate(settings.flag("preallocate", usual.preallocate()))
+            .build();
+    settings.requireAllRead();
+    return options;
+  }
+
+  @Override
+  public void append(byte[] record) throws IOException {
+    wal.append(record);
+  }
+
+  @Override
+  public void commit(byte[] record) throws IOException {
+    wal.commit(record);
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // The listener hears of both outcomes.
+  public void commitAsync(byte[] record, Listener listener) throws IOException {
+    wal.syncAsync(wal.append(record))
+        .whenComplete(
+            (nothing, failure) -> {
+              if (failure == null) {
+                listener.durable();
+              } else {
+                listener.failed(new IOException(failure));
+              }
+            });
+  }
+
+  @Override
+  public void discardOld() throws IOException {
+    wal.truncateBefore(wal.durableLsn());
+  }
+
+  @Override
+  public void close() throws IOException {
+    wal.close();
+  }
+}

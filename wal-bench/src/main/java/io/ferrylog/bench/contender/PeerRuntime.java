@@ -1,0 +1,51 @@
+package io.ferrylog.bench.contender;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What the peers need of the JVM that they run in. Ferrylog needs none of it. */
+public final class PeerRuntime {
+  private static final List<String> LIBRARIES =
+      List.of("/lib/linux-x86_64/libartemis-native-64.so", "/librocksdbjni-linux64.so");
+  private static final List<String> OPENED_PACKAGES =
+      List.of(
+          "java.base/java.io",
+          "java.base/java.lang",
+          "java.base/java.lang.reflect",
+          "java.base/java.nio",
+          "java.base/java.util",
+          "java.base/jdk.internal.misc",
+          "java.base/jdk.internal.ref",
+          "java.base/sun.nio.ch",
+          "jdk.unsupported/sun.misc");
+
+  private PeerRuntime() {}
+
+  /** Opens the JDK's internals, and turns off reporting and the checks meant for development. */
+  public static List<String> jvmFlags() {
+    List<String> flags = new ArrayList<>();
+    OPENED_PACKAGES.forEach(name -> flags.add("--add-opens=" + name + "=ALL-UNNAMED"));
+    flags.add("-Dchronicle.analytics.disable=true");
+    flags.add("-Dchronicle.announcer.disable=true");
+    flags.add("-Djvm.resource.tracing=false");
+    flags.add("-Dio.netty.leakDetection.level=disabled");
+    flags.add("-Dio.netty.tryReflectionSetAccessible=true");
+    return flags;
+  }
+
+  /** Unpacks the native libraries of Artemis and RocksDB into a directory on the library path. */
+  public static void unpackLibraries(Path directory) throws IOException {
+    for (String resource : LIBRARIES) {
+      try (InputStream library = PeerRuntime.class.getResourceAsStream(resource)) {
+        if (library == null) {
+          throw new IOException(resource + " is not on the class path");
+        }
+        Files.copy(library, directory.resolve(Path.of(resource).getFileName()));
+      }
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package io.ferrylog.bench.jmh;
+
+import io.ferrylog.bench.log.Chore;
+import io.ferrylog.bench.log.Log;
+import io.ferrylog.bench.log.Usage;
+import io.ferrylog.bench.os.SyncHook;
+import java.util.concurrent.atomic.AtomicLong;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+
+/** The log of a trial, with the thread that discards its old files as a database would. */
+@State(Scope.Benchmark)
+@SuppressWarnings("NullAway.Init") // JMH calls open.
+public class RunningLog {
+  private static final long MAX_GROWTH_BYTES = 16L << 30;
+  private static final int AGEING_SEGMENTS = 3;
+  private static final int AGEING_RECORD_BYTES = 32 << 10;
+
+  /**
+   * {@code growing} keeps everything. {@code recycling} discards old files as it goes, and {@code
+   * aged} has been doing so since before the trial, which a slow workload would not get to.
+   */
+  @Param("aged")
+  public String life;
+
+  /** Whether the workload only appends, so that the log must sync by itself. */
+  @Param("false")
+  public boolean async;
+
+  Log log;
+  private boolean recycling;
+  private Chore discarder;
+  private final AtomicLong bytes = new AtomicLong();
+
+  @Setup
+  public void open(Subject subject) throws Exception {
+    recycling =
+        switch (life) {
+          case "growing" -> false;
+          case "recycling", "aged" -> true;
+          default ->
+              throw new IllegalArgumentException(
+                  "life=" + life + " is not growing, recycling or aged");
+        };
+    Usage usage = new Usage(subject.directory(), recycling, async);
+    log = subject.contender().open(usage, subject.settings());
+    if (life.equals("aged")) {
+      age();
+    }
+    discarder = new Chore("discarder", Chore.NEVER, log::discardOld);
+    subject.slowDownDisk();
+  }
+
+  private void age() throws Exception {
+    byte[] record = Subject.noise(AGEING_RECORD_BYTES);
+    for (int segment = 0; segment < AGEING_SEGMENTS; segment++) {
+      for (int size = 0; size < Log.SEGMENT_BYTES; size += record.length) {
+        log.append(record);
+      }
+      log.commit(record);
+      log.discardOld();
+    }
+  }
+
+  /** Notes that the log has grown, and has old files discarded once for each segment's worth. */
+  void grew(long newBytes) {
+    long total = bytes.addAndGet(newBytes);
+    if (!recycling && total > MAX_GROWTH_BYTES) {
+      throw new IllegalStateException("a growing log passed 16 GiB; lower --seconds");
+    }
+    if (recycling && total / Log.SEGMENT_BYTES != (total - newBytes) / Log.SEGMENT_BYTES) {
+      discarder.request();
+    }
+  }
+
+  /** Closing is left to the end of the process: JMH would count it in the last iteration. */
+  @TearDown
+  public void stop() throws InterruptedException {
+    SyncHook.delayMicros(0);
+    discarder.stop();
+  }
+}

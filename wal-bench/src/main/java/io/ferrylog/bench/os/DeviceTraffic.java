@@ -1,0 +1,32 @@
+package io.ferrylog.bench.os;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * What a block device has been sent since boot, by every process. Both figures are NaN where the
+ * file system names no device, as tmpfs, overlayfs and btrfs do not.
+ *
+ * @param flushes commands to empty the device's write cache
+ */
+public record DeviceTraffic(double bytesWritten, double flushes) {
+  private static final int SECTOR_BYTES = 512;
+  private static final int SECTORS_WRITTEN_FIELD = 6;
+  private static final int FLUSHES_FIELD = 15;
+
+  /** Reads the counters of the device that holds {@code path}. */
+  public static DeviceTraffic under(Path path) throws IOException {
+    long device = (Long) Files.getAttribute(path, "unix:dev");
+    long major = (device >>> 8) & 0xfff;
+    long minor = (device & 0xff) | ((device >>> 12) & 0xfff00);
+    Path stat = Path.of("/sys/dev/block", major + ":" + minor, "stat");
+    if (!Files.exists(stat)) {
+      return new DeviceTraffic(Double.NaN, Double.NaN);
+    }
+    String[] fields = Files.readString(stat).trim().split("\\s+", -1);
+    return new DeviceTraffic(
+        Double.parseDouble(fields[SECTORS_WRITTEN_FIELD]) * SECTOR_BYTES,
+        fields.length > FLUSHES_FIELD ? Double.parseDouble(fields[FLUSHES_FIELD]) : Double.NaN);
+  }
+}

@@ -1,0 +1,71 @@
+package io.ferrylog.bench.os;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/** The preloaded library, {@code sync_hook.c}, that counts syncs and makes the disk slow. */
+public final class SyncHook {
+  private static final String LIBRARY_VARIABLE = "FERRYLOG_SYNC_HOOK";
+
+  private SyncHook() {}
+
+  /**
+   * Compiles the library in {@code directory}, and returns an executable that starts this JDK's
+   * {@code java} with it preloaded.
+   */
+  public static Path buildLauncher(Path directory) throws IOException, InterruptedException {
+    Path source = directory.resolve("sync_hook.c");
+    Path library = directory.resolve("libsynchook.so");
+    try (InputStream text = SyncHook.class.getResourceAsStream("sync_hook.c")) {
+      Files.copy(Objects.requireNonNull(text), source);
+    }
+    Commands.run("cc", "-O2", "-shared", "-fPIC", "-pthread", "-o", library, source);
+
+    // LD_PRELOAD cannot hold a path with a space, so the library is found by name.
+    Path launcher = directory.resolve("java");
+    Files.writeString(
+        launcher,
+        """
+        #!/bin/sh
+        export %s=%s LD_PRELOAD=%s
+        export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+        exec %s "$@"
+        """
+            .formatted(
+                LIBRARY_VARIABLE,
+                quoted(library),
+                library.getFileName(),
+                quoted(directory),
+                quoted(Commands.java())));
+    Commands.run("chmod", "+x", launcher);
+    return launcher;
+  }
+
+  private static String quoted(Path path) {
+    return "'" + path.toString().replace("'", "'\\''") + "'";
+  }
+
+  /** Links the methods below to the preloaded library. Call it before any of them. */
+  public static void link() {
+    String library = System.getenv(LIBRARY_VARIABLE);
+    if (library == null) {
+      throw new IllegalStateException("syncs cannot be counted: run this through wal-bench.jar");
+    }
+    System.load(library);
+  }
+
+  /** Calls of {@code fsync}, {@code fdatasync} and {@code msync(MS_SYNC)} that have succeeded. */
+  public static native long syncs();
+
+  /** Makes each later sync take this much longer. */
+  public static native void delayMicros(long micros);
+
+  /** User and system time of the whole process. */
+  public static native long cpuMicros();
+
+  /** Voluntary context switches of the whole process: each is a thread that slept and woke. */
+  public static native long wakeUps();
+}

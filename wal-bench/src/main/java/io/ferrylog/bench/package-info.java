@@ -1,0 +1,5 @@
+/** The command line of the benchmark suite. */
+@NullMarked
+package io.ferrylog.bench;
+
+import org.jspecify.annotations.NullMarked;

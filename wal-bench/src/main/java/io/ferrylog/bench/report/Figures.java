@@ -1,0 +1,29 @@
+package io.ferrylog.bench.report;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.text.NumberFormat;
+import java.util.Locale;
+
+/** How numbers are written. What is not finite is left blank. */
+final class Figures {
+  private Figures() {}
+
+  /** Three significant digits, which is more than the noise allows. */
+  static String number(double value) {
+    if (!Double.isFinite(value)) {
+      return "";
+    }
+    NumberFormat format = NumberFormat.getInstance(Locale.US);
+    format.setMaximumFractionDigits(4);
+    return format.format(BigDecimal.valueOf(value).round(new MathContext(3)));
+  }
+
+  static String ratio(double value) {
+    return Double.isFinite(value) ? number(value) + "×" : "";
+  }
+
+  static String percent(double share) {
+    return Double.isFinite(share) ? Math.round(share * 100) + "%" : "";
+  }
+}

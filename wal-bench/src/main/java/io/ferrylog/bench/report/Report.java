@@ -1,0 +1,147 @@
+package io.ferrylog.bench.report;
+
+import static io.ferrylog.bench.report.Figures.number;
+import static io.ferrylog.bench.report.Figures.percent;
+import static io.ferrylog.bench.report.Figures.ratio;
+
+import io.ferrylog.bench.contender.Contender;
+import io.ferrylog.bench.result.Entry;
+import io.ferrylog.bench.result.Metric;
+import io.ferrylog.bench.result.Results;
+import io.ferrylog.bench.result.Sample;
+import io.ferrylog.bench.result.Score;
+import io.ferrylog.bench.suite.Case;
+import io.ferrylog.bench.suite.Group;
+import io.ferrylog.bench.suite.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** The results as pieces of Markdown. */
+public record Report(List<Group> groups, Results results) {
+  /** One line about a trial that has just ended. */
+  public static String progress(List<Group> groups, Sample sample) {
+    List<String> figures = new ArrayList<>();
+    for (Group group : groups) {
+      if (group.cases().stream().anyMatch(each -> each.name().equals(sample.caseName()))) {
+        group.columns().stream()
+            .filter(sample.figures()::containsKey)
+            .forEach(
+                m ->
+                    figures.add(number(sample.figures().getOrDefault(m, 0.0)) + " " + m.heading()));
+      }
+    }
+    String outcome = sample.succeeded() ? String.join("; ", figures) : "FAILED " + sample.failure();
+    return "%-16s %-34s %s".formatted(sample.caseName(), sample.entry().label(), outcome);
+  }
+
+  /** Each target of each case that has been run, with its ratio and whether it is met. */
+  public String targets() {
+    Table table =
+        new Table(List.of("Work", "Figure", "Ferrylog", "Against", "Ratio", "Target", "Met"));
+    for (Group group : groups) {
+      for (Case each : group.cases()) {
+        if (!results.current(each.name()).isEmpty()) {
+          for (Target target : each.targets()) {
+            table.add(targetRow(each, Verdict.judge(each.name(), target, results)));
+          }
+        }
+      }
+    }
+    return table.toString();
+  }
+
+  private static List<String> targetRow(Case each, Verdict verdict) {
+    Target target = verdict.target();
+    String bound = target.metric().higherIsBetter() ? "≥ " : "≤ ";
+    List<String> outcome = new ArrayList<>();
+    outcome.add(!verdict.measured() ? "not measured" : verdict.met() ? "yes" : "**no**");
+    outcome.addAll(verdict.caveats());
+    return List.of(
+        each.title(),
+        target.metric().heading(),
+        number(verdict.figure()),
+        (number(verdict.reference()) + " " + verdict.referenceName()).strip(),
+        ratio(verdict.ratio()),
+        bound + (verdict.reference() == 0 ? "0" : ratio(target.factor())),
+        String.join(", ", outcome));
+  }
+
+  /** Every peer that beats Ferrylog in a case, by the figure that ranks that case. */
+  String peerWins() {
+    Table table = new Table(List.of("Work", "Figure", "Peer", "Its figure", "Ferrylog"));
+    for (Group group : groups) {
+      Metric metric = group.ranking();
+      for (Case each : group.cases()) {
+        double ours = ferrylog(each, metric);
+        for (Score score : results.scores(each.name())) {
+          Contender peer = score.entry().contender();
+          double theirs = score.median(metric);
+          if (peer.isPeer() && metric.beats(theirs, ours)) {
+            table.add(
+                List.of(
+                    each.title(), metric.heading(), peer.label(), number(theirs), number(ours)));
+          }
+        }
+      }
+    }
+    return table.isEmpty() ? "No peer won a case that was measured.\n" : table.toString();
+  }
+
+  private double ferrylog(Case each, Metric metric) {
+    return results
+        .best(each.name(), metric, entry -> entry.contender() == Contender.FERRYLOG)
+        .map(score -> score.median(metric))
+        .orElse(Double.NaN);
+  }
+
+  /** Every entry's figures and settings, and its failures, unless nothing of the group has run. */
+  Optional<String> details(Group group) {
+    List<String> headings = new ArrayList<>(List.of("Case", "Contender"));
+    group.columns().forEach(metric -> headings.add(metric.heading()));
+    headings.addAll(List.of("Spread", "Settings"));
+    Table table = new Table(headings);
+    StringBuilder failures = new StringBuilder();
+    for (Case each : group.cases()) {
+      String title = each.title() + " (`" + each.name() + "`)";
+      for (Score score : results.scores(each.name())) {
+        table.add(detailRow(title, group, score));
+        title = "";
+      }
+      for (Sample sample : results.current(each.name())) {
+        if (!sample.succeeded()) {
+          failures.append(
+              "\n- Failed: `%s`, `%s`: %s\n"
+                  .formatted(each.name(), sample.entry().label(), sample.failure()));
+        }
+      }
+    }
+    return table.isEmpty() && failures.isEmpty()
+        ? Optional.empty()
+        : Optional.of(table.toString() + failures);
+  }
+
+  private static List<String> detailRow(String title, Group group, Score score) {
+    Entry entry = score.entry();
+    List<String> cells = new ArrayList<>(List.of(title, entry.contender().label()));
+    group.columns().forEach(metric -> cells.add(number(score.median(metric))));
+    cells.add(percent(score.spread(group.ranking())));
+    cells.add(entry.settings().isEmpty() ? "" : "`" + entry.settings() + "`");
+    return cells;
+  }
+
+  /** The machine and command of each run that a figure comes from. */
+  String runs() {
+    Set<String> used = new TreeSet<>();
+    for (Group group : groups) {
+      for (Case each : group.cases()) {
+        results.current(each.name()).forEach(sample -> used.add(sample.run()));
+      }
+    }
+    StringBuilder text = new StringBuilder();
+    used.forEach(run -> text.append("- %s: %s\n".formatted(run, results.runs().get(run))));
+    return text.toString();
+  }
+}

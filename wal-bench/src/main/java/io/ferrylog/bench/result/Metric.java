@@ -1,0 +1,45 @@
+package io.ferrylog.bench.result;
+
+/** A figure that a trial yields. An operation is one record appended, committed or read. */
+public enum Metric {
+  RATE("ops/s", true),
+  MEGABYTES_PER_SECOND("payload MB/s", true),
+  SYNCS_PER_SECOND("syncs/s", true),
+  OPS_PER_SYNC("ops per sync", true),
+  WRITES_PER_SYNC("writes per sync", false),
+  FLUSHES_PER_SYNC("device flushes per sync", false),
+  CPU_MICROS("CPU µs per op", false),
+  WAKE_UPS_PER_OP("wake-ups per op", false),
+  WAKE_UPS_IN_5_SECONDS("wake-ups in 5 s", false),
+  ALLOCATED_BYTES("heap bytes per op", false),
+  DEVICE_BYTES("device bytes per op", false),
+  MEDIAN_DEVICE_BYTES("median device bytes", false),
+  OFFERED_RATE("offered ops/s", true),
+  MEAN_MICROS("mean µs", false),
+  P50_MICROS("p50 µs", false),
+  P99_MICROS("p99 µs", false),
+  P999_MICROS("p99.9 µs", false),
+  MAX_MICROS("max µs", false),
+  OPEN_MILLIS("ms to open", false);
+
+  private final String heading;
+  private final boolean higherIsBetter;
+
+  Metric(String heading, boolean higherIsBetter) {
+    this.heading = heading;
+    this.higherIsBetter = higherIsBetter;
+  }
+
+  public String heading() {
+    return heading;
+  }
+
+  public boolean higherIsBetter() {
+    return higherIsBetter;
+  }
+
+  /** Whether {@code value} is strictly better than {@code other}. */
+  public boolean beats(double value, double other) {
+    return higherIsBetter ? value > other : value < other;
+  }
+}

@@ -1,0 +1,5 @@
+/** What is measured, and the file that keeps it. */
+@NullMarked
+package io.ferrylog.bench.result;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,220 @@
+package io.ferrylog.bench.suite;
+
+import static io.ferrylog.bench.contender.Contender.ARTEMIS;
+import static io.ferrylog.bench.contender.Contender.BARE;
+import static io.ferrylog.bench.contender.Contender.BOOKKEEPER;
+import static io.ferrylog.bench.contender.Contender.CHRONICLE;
+import static io.ferrylog.bench.contender.Contender.FERRYLOG;
+import static io.ferrylog.bench.contender.Contender.LOCKED;
+import static io.ferrylog.bench.contender.Contender.ROCKSDB;
+import static io.ferrylog.bench.result.Metric.ALLOCATED_BYTES;
+import static io.ferrylog.bench.result.Metric.CPU_MICROS;
+import static io.ferrylog.bench.result.Metric.DEVICE_BYTES;
+import static io.ferrylog.bench.result.Metric.FLUSHES_PER_SYNC;
+import static io.ferrylog.bench.result.Metric.MAX_MICROS;
+import static io.ferrylog.bench.result.Metric.MEDIAN_DEVICE_BYTES;
+import static io.ferrylog.bench.result.Metric.MEGABYTES_PER_SECOND;
+import static io.ferrylog.bench.result.Metric.OFFERED_RATE;
+import static io.ferrylog.bench.result.Metric.OPEN_MILLIS;
+import static io.ferrylog.bench.result.Metric.OPS_PER_SYNC;
+import static io.ferrylog.bench.result.Metric.P50_MICROS;
+import static io.ferrylog.bench.result.Metric.P999_MICROS;
+import static io.ferrylog.bench.result.Metric.P99_MICROS;
+import static io.ferrylog.bench.result.Metric.RATE;
+import static io.ferrylog.bench.result.Metric.SYNCS_PER_SECOND;
+import static io.ferrylog.bench.result.Metric.WAKE_UPS_PER_OP;
+
+import io.ferrylog.bench.contender.Contender;
+import io.ferrylog.bench.jmh.CommitterScenarios;
+import io.ferrylog.bench.jmh.DeviceBytesScenario;
+import io.ferrylog.bench.jmh.LogBenchmark;
+import io.ferrylog.bench.jmh.ReopenScenario;
+import io.ferrylog.bench.jmh.ReplayBenchmark;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The suite, in the order in which it runs: first the comparisons with peers and limits. */
+public final class Cases {
+  static final int HARD_DISK_MICROS = 8333;
+  static final int CLOUD_VOLUME_MICROS = 2000;
+
+  static final Workload APPEND =
+      Workload.of(LogBenchmark.class, "append").with("async", true).with("life", "recycling");
+  static final Workload COMMIT = Workload.of(LogBenchmark.class, "commit");
+
+  private static final List<Contender> DURABLE_PEERS =
+      List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, LOCKED);
+  private static final List<Contender> ALL_PEERS =
+      List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, LOCKED);
+  private static final String[] BARE_MODES = {"direct=false", "direct=true"};
+
+  private Cases() {}
+
+  public static List<Group> groups() {
+    List<Group> groups =
+        new ArrayList<>(
+            List.of(
+                append(),
+                bandwidth(),
+                commit(),
+                pipelined(),
+                slowDisk(HARD_DISK_MICROS),
+                slowDisk(CLOUD_VOLUME_MICROS),
+                latency(),
+                replay(),
+                reopen(),
+                deviceBytes()));
+    groups.addAll(MechanismCases.groups());
+    return groups;
+  }
+
+  /** Committers in one of the {@link CommitterScenarios}, on a log of their own making. */
+  static Workload committers(String scenario, int count, int syncMicros) {
+    return Workload.of(CommitterScenarios.class, scenario)
+        .with("committers", count)
+        .with("syncMicros", syncMicros)
+        .with("life", syncMicros == 0 || count == 1 ? "aged" : "recycling");
+  }
+
+  static String threads(int count) {
+    return count + (count == 1 ? " thread" : " threads");
+  }
+
+  private static Group append() {
+    List<Case> cases = new ArrayList<>();
+    for (int threads : new int[] {1, 16}) {
+      String title = "Async append, recycling, " + threads(threads);
+      Workload workload = APPEND.onThreads(threads).with("life", "aged");
+      cases.add(
+          new Case("append-" + threads, title, workload, Pace.REPEATED)
+              .run(FERRYLOG, "")
+              .run(ALL_PEERS)
+              .target(RATE, 4, ALL_PEERS)
+              // The smallest object has 16 bytes. Less than one is the background threads' share.
+              .target(ALLOCATED_BYTES, 1, new Target.Fixed(1)));
+    }
+    for (int threads : new int[] {1, 16}) {
+      String title = "Async append, growing, " + threads(threads);
+      Workload workload = APPEND.onThreads(threads).with("life", "growing");
+      cases.add(
+          new Case("growing-" + threads, title, workload, Pace.REPEATED)
+              .run(FERRYLOG, "directIo=false", "directIo=true")
+              .run(ALL_PEERS)
+              .target(RATE, 1.5, ALL_PEERS));
+    }
+    var columns = List.of(RATE, CPU_MICROS, ALLOCATED_BYTES, SYNCS_PER_SECOND, DEVICE_BYTES);
+    return new Group("append", "Async append", columns, cases);
+  }
+
+  private static Group bandwidth() {
+    Workload workload = APPEND.with("recordBytes", 4096).with("life", "aged");
+    Case large =
+        new Case("append-4k", "Async append, 4 KiB records", workload, Pace.REPEATED)
+            .run(ALL_PEERS)
+            .quick(false)
+            .run(FERRYLOG, "")
+            .run(BARE, BARE_MODES)
+            .target(MEGABYTES_PER_SECOND, 0.8, List.of(BARE));
+    var columns = List.of(MEGABYTES_PER_SECOND, CPU_MICROS, SYNCS_PER_SECOND, DEVICE_BYTES);
+    return new Group("bandwidth", "Bandwidth", columns, List.of(large));
+  }
+
+  private static Group commit() {
+    List<Case> cases =
+        List.of(commit(1, 1.3).run(BARE, BARE_MODES), commit(8, 1.2), commit(64, 1.5));
+    var columns = List.of(RATE, OPS_PER_SYNC, FLUSHES_PER_SYNC, CPU_MICROS, DEVICE_BYTES);
+    return new Group("commit", "Durable commit", columns, cases);
+  }
+
+  private static Case commit(int threads, double factor) {
+    String title = "Durable commit, " + threads(threads);
+    return new Case("commit-" + threads, title, COMMIT.onThreads(threads), Pace.REPEATED)
+        .run(FERRYLOG, "")
+        .run(DURABLE_PEERS)
+        .target(RATE, factor, DURABLE_PEERS);
+  }
+
+  private static Group pipelined() {
+    Workload workload = Workload.of(LogBenchmark.class, "commitAsync").with("inFlight", 4096);
+    Case pipelined =
+        new Case("pipelined", "Pipelined commits, 4,096 in flight", workload, Pace.REPEATED)
+            .run(List.of(FERRYLOG, BOOKKEEPER, ARTEMIS))
+            .target(RATE, 2, List.of(BOOKKEEPER));
+    var columns = List.of(RATE, OPS_PER_SYNC, CPU_MICROS, WAKE_UPS_PER_OP);
+    return new Group("pipelined", "Pipelined commits", columns, List.of(pipelined));
+  }
+
+  private static Group slowDisk(int syncMicros) {
+    String name = "slow-" + syncMicros;
+    String title = "Slow disk of " + syncMicros + " µs";
+    List<Case> cases = new ArrayList<>();
+    for (int count : new int[] {1, 5, 10, 50, 100}) {
+      Workload workload = committers("closedLoop", count, syncMicros);
+      Case slow =
+          new Case(name + "-" + count, title + ", " + threads(count), workload, Pace.BRIEF)
+              .run(DURABLE_PEERS)
+              .quick(count == 50 && syncMicros == CLOUD_VOLUME_MICROS)
+              .run(FERRYLOG, "");
+      cases.add(
+          count == 1
+              ? slow.run(BARE, BARE_MODES).target(RATE, 0.95, List.of(BARE))
+              : slow.target(OPS_PER_SYNC, 0.95, new Target.Fixed(count)));
+    }
+    return new Group(name, title, List.of(RATE, OPS_PER_SYNC, CPU_MICROS), OPS_PER_SYNC, cases);
+  }
+
+  private static Group latency() {
+    String title = "Commit latency at half the best peer's top rate";
+    Case latency =
+        new Case("latency", title, committers("openLoop", 64, 0), Pace.LONG)
+            .atHalfRateOf("commit-64")
+            .run(FERRYLOG, "")
+            .run(DURABLE_PEERS)
+            .target(P99_MICROS, 1, DURABLE_PEERS);
+    var columns =
+        List.of(P99_MICROS, P50_MICROS, P999_MICROS, MAX_MICROS, OFFERED_RATE, RATE, CPU_MICROS);
+    return new Group("latency", "Open-loop latency", columns, List.of(latency));
+  }
+
+  private static Group replay() {
+    Workload workload = Workload.of(ReplayBenchmark.class, "replay");
+    Case replay =
+        new Case("replay", "Verified replay from the page cache", workload, Pace.BRIEF)
+            .run(FERRYLOG, "")
+            .run(BARE, "checksum=piece", "checksum=record")
+            .target(RATE, 0.7, List.of(BARE));
+    var columns = List.of(RATE, MEGABYTES_PER_SECOND, ALLOCATED_BYTES);
+    return new Group("replay", "Replay", columns, List.of(replay));
+  }
+
+  private static Group reopen() {
+    Case small = reopen(1);
+    Case large =
+        reopen(10).target(OPEN_MILLIS, 1.5, new Target.BestOf(small.name(), List.of(FERRYLOG)));
+    return new Group("reopen", "Open after a kill", List.of(OPEN_MILLIS), List.of(small, large));
+  }
+
+  private static Case reopen(int gibibytes) {
+    Workload workload =
+        Workload.of(ReopenScenario.class, "reopen").with("logMebibytes", gibibytes << 10);
+    String title = "Open after a kill, " + gibibytes + " GiB";
+    return new Case("reopen-" + gibibytes + "g", title, workload, Pace.BRIEF).run(FERRYLOG, "");
+  }
+
+  private static Group deviceBytes() {
+    Workload running = Workload.of(DeviceBytesScenario.class, "running");
+    List<Case> cases =
+        List.of(
+            deviceBytes("fresh", running.with("life", "growing")),
+            deviceBytes("recycled", running.with("life", "aged")),
+            deviceBytes("reopened", Workload.of(DeviceBytesScenario.class, "reopened")));
+    var columns = List.of(MEDIAN_DEVICE_BYTES, DEVICE_BYTES);
+    return new Group("device", "Device bytes for a lone commit", columns, cases);
+  }
+
+  private static Case deviceBytes(String age, Workload workload) {
+    return new Case("device-" + age, "Lone commit on a " + age + " log", workload, Pace.BRIEF)
+        .run(FERRYLOG, "")
+        .target(MEDIAN_DEVICE_BYTES, 1, new Target.Fixed(8192));
+  }
+}

@@ -1,0 +1,19 @@
+package io.ferrylog.bench.suite;
+
+/** How much time a case gets, in the quick and in the full suite. */
+record Pace(Timing quick, Timing full) {
+  /** Throughput that the JIT compiler and the machine's noise both bear on. */
+  static final Pace REPEATED = new Pace(new Timing(1, 600, 600), new Timing(2, 1200, 1500));
+
+  /** Figures that settle within a second. */
+  static final Pace BRIEF = new Pace(new Timing(1, 300, 600), new Timing(1, 500, 1000));
+
+  /** Longer than the 30 to 35 seconds after which Linux writes back a dirty mapping. */
+  static final Pace LONG = new Pace(new Timing(1, 1000, 1000), new Timing(1, 2000, 35_000));
+
+  static final Pace FIVE_SECONDS = new Pace(new Timing(1, 1500, 1000), new Timing(1, 1500, 5000));
+
+  Timing timing(boolean fullSuite) {
+    return fullSuite ? full : quick;
+  }
+}
