@@ -1,0 +1,187 @@
+package io.ferrylog.jraft;
+
+import com.alipay.sofa.jraft.conf.Configuration;
+import com.alipay.sofa.jraft.conf.ConfigurationEntry;
+import com.alipay.sofa.jraft.conf.ConfigurationManager;
+import com.alipay.sofa.jraft.entity.EnumOutter.EntryType;
+import com.alipay.sofa.jraft.entity.LogEntry;
+import com.alipay.sofa.jraft.error.LogEntryCorruptedException;
+import com.alipay.sofa.jraft.option.LogStorageOptions;
+import com.alipay.sofa.jraft.storage.LogStorage;
+import io.ferrylog.WalOptions;
+import io.ferrylog.error.WalClosedException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An {@link EntryLog} behind JRaft's interface, which reports a failure by its return value.
+ *
+ * <p>The first failure ends all changes until the storage is opened again. JRaft answers a refused
+ * change by stopping the node, so nothing is ever built on a log whose state is in doubt.
+ */
+final class FerrylogStorage implements LogStorage {
+  private static final Logger LOGGER = LoggerFactory.getLogger(FerrylogStorage.class);
+
+  private interface Change {
+    void applyTo(EntryLog log) throws IOException;
+  }
+
+  private final Path directory;
+  private final WalOptions options;
+  private final boolean sync;
+
+  private volatile @Nullable EntryLog log;
+  private volatile boolean failed;
+
+  FerrylogStorage(Path directory, WalOptions options, boolean sync) {
+    this.directory = directory;
+    this.options = options;
+    this.sync = sync;
+  }
+
+  @Override
+  public synchronized boolean init(LogStorageOptions node) {
+    if (log != null) {
+      return true;
+    }
+    ConfigurationManager configurations = node.getConfigurationManager();
+    try {
+      log =
+          EntryLog.open(
+              directory,
+              options,
+              node.getLogEntryCodecFactory(),
+              sync,
+              entry -> addIfConfiguration(entry, configurations));
+      failed = false;
+      return true;
+    } catch (IOException e) {
+      LOGGER.error("Cannot open the Raft log in {}", directory, e);
+      return false;
+    }
+  }
+
+  private static void addIfConfiguration(LogEntry entry, ConfigurationManager configurations) {
+    if (entry.getType() != EntryType.ENTRY_TYPE_CONFIGURATION) {
+      return;
+    }
+    Configuration current = new Configuration(entry.getPeers(), entry.getLearners());
+    Configuration old =
+        entry.getOldPeers() == null
+            ? new Configuration()
+            : new Configuration(entry.getOldPeers(), entry.getOldLearners());
+    configurations.add(new ConfigurationEntry(entry.getId(), current, old));
+  }
+
+  @Override
+  public synchronized void shutdown() {
+    EntryLog closing = log;
+    log = null;
+    if (closing != null) {
+      try {
+        closing.close();
+      } catch (IOException e) {
+        LOGGER.error("Cannot close the Raft log in {}", directory, e);
+      }
+    }
+  }
+
+  @Override
+  public long getFirstLogIndex() {
+    return openLog().firstIndex();
+  }
+
+  /** Returns 0 for an empty log, wherever it starts, as JRaft's own storage does. */
+  @Override
+  public long getLastLogIndex() {
+    return openLog().lastIndex();
+  }
+
+  /**
+   * Throws for an entry that cannot be read. JRaft would take null for an entry of term 0, find
+   * that in conflict with the leader's, and truncate entries that it has acknowledged.
+   */
+  @Override
+  public @Nullable LogEntry getEntry(long index) {
+    try {
+      return openLog().read(index);
+    } catch (WalClosedException e) {
+      throw notOpen();
+    } catch (IOException e) {
+      failed = true;
+      String message = "Cannot read entry " + index + " of the Raft log in " + directory;
+      LOGGER.error(message, e);
+      throw new LogEntryCorruptedException(message, e);
+    }
+  }
+
+  @Override
+  @Deprecated
+  public long getTerm(long index) {
+    LogEntry entry = getEntry(index);
+    return entry == null ? 0 : entry.getId().getTerm();
+  }
+
+  @Override
+  public boolean appendEntry(LogEntry entry) {
+    return appendEntries(List.of(entry)) == 1;
+  }
+
+  @Override
+  public int appendEntries(List<LogEntry> entries) {
+    return change("append to", log -> log.append(entries)) ? entries.size() : 0;
+  }
+
+  @Override
+  public boolean truncatePrefix(long firstIndexKept) {
+    return change("truncate the start of", log -> log.dropBefore(firstIndexKept));
+  }
+
+  @Override
+  public boolean truncateSuffix(long lastIndexKept) {
+    return change("truncate the end of", log -> log.dropAfter(lastIndexKept));
+  }
+
+  /**
+   * Leaves the log empty, which is how JRaft's log manager sees it. The RocksDB storage instead
+   * leaves a stale or made-up entry at {@code nextLogIndex}, for the next append to overwrite.
+   */
+  @Override
+  public boolean reset(long nextLogIndex) {
+    if (nextLogIndex <= 0) {
+      throw new IllegalArgumentException("nextLogIndex must be positive, not " + nextLogIndex);
+    }
+    return change("reset", log -> log.restartAt(nextLogIndex));
+  }
+
+  private synchronized boolean change(String verb, Change change) {
+    if (failed) {
+      LOGGER.error("Cannot {} the Raft log in {} after an earlier failure", verb, directory);
+      return false;
+    }
+    try {
+      change.applyTo(openLog());
+      return true;
+    } catch (IOException | RuntimeException e) {
+      failed = true;
+      LOGGER.error("Cannot {} the Raft log in {}", verb, directory, e);
+      return false;
+    }
+  }
+
+  private EntryLog openLog() {
+    EntryLog open = log;
+    if (open == null) {
+      throw notOpen();
+    }
+    return open;
+  }
+
+  private IllegalStateException notOpen() {
+    return new IllegalStateException("The Raft log in " + directory + " is not open");
+  }
+}
