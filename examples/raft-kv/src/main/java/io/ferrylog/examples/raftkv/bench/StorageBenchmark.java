@@ -1,0 +1,122 @@
+package io.ferrylog.examples.raftkv.bench;
+
+import io.ferrylog.examples.raftkv.store.Storage;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.SplittableRandom;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import org.apache.commons.io.file.PathUtils;
+
+/** The storages alone, called from one thread as JRaft calls them. */
+final class StorageBenchmark {
+  private static final long TRIAL_NANOS = 500_000_000;
+  private static final int ENTRY_BYTES = 256;
+  private static final long RETAINED_BYTES = 128 << 20;
+  private static final int READS_PER_STEP = 100;
+
+  private interface Rows {
+    void print(Function<Storage, BenchedLog> logs) throws Exception;
+  }
+
+  private final Path directory;
+
+  StorageBenchmark(Path directory) {
+    this.directory = directory;
+  }
+
+  void run() throws Exception {
+    appends(1, ENTRY_BYTES);
+    // JRaft hands on up to 32 tasks at once, and joins such batches until they reach 256 KiB.
+    appends(32, ENTRY_BYTES);
+    appends(1024, ENTRY_BYTES);
+    appends(16, 16 << 10);
+    // The smaller log fits in RocksDB's write buffer, and most of the larger is in its table files.
+    reads(100_000, /* thenReopen= */ false);
+    reads(1_000_000, /* thenReopen= */ true);
+  }
+
+  private void appends(int batch, int entryBytes) throws Exception {
+    withNewLogs(
+        entryBytes,
+        logs ->
+            Table.printRow(
+                format("Entries appended, %,d of %,d bytes a sync", batch, entryBytes),
+                storage -> {
+                  BenchedLog log = logs.apply(storage);
+                  return batch
+                      * stepsPerSecond(
+                          step -> {
+                            log.append(batch);
+                            log.trimTo(RETAINED_BYTES);
+                          });
+                }));
+  }
+
+  private void reads(int entries, boolean thenReopen) throws Exception {
+    withNewLogs(
+        ENTRY_BYTES,
+        logs -> {
+          for (Storage storage : Storage.values()) {
+            for (int filled = 0; filled < entries; filled += 1000) {
+              logs.apply(storage).append(1000);
+            }
+          }
+          SplittableRandom random = new SplittableRandom(1);
+          Table.printRow(
+              format("Entries read in order, log of %,d", entries),
+              storage -> {
+                BenchedLog log = logs.apply(storage);
+                long start = random.nextLong(entries);
+                return readsPerSecond(n -> log.read(1 + (start + n) % entries));
+              });
+          Table.printRow(
+              format("Entries read at random, log of %,d", entries),
+              storage -> {
+                BenchedLog log = logs.apply(storage);
+                return readsPerSecond(n -> log.read(1 + random.nextLong(entries)));
+              });
+          if (thenReopen) {
+            Table.printRow(
+                format("Entries opened after a clean shutdown, log of %,d", entries),
+                storage -> entries * 1e9 / logs.apply(storage).reopen());
+          }
+        });
+  }
+
+  private void withNewLogs(int entryBytes, Rows rows) throws Exception {
+    Path home = Files.createTempDirectory(directory, "logs-");
+    try (BenchedLog ferrylog = new BenchedLog(Storage.FERRYLOG, home.resolve("f"), entryBytes);
+        BenchedLog rocksDb = new BenchedLog(Storage.ROCKSDB, home.resolve("r"), entryBytes)) {
+      rows.print(storage -> storage == Storage.FERRYLOG ? ferrylog : rocksDb);
+    }
+    PathUtils.deleteDirectory(home);
+  }
+
+  private static double readsPerSecond(LongConsumer read) {
+    return READS_PER_STEP
+        * stepsPerSecond(
+            step -> {
+              for (int i = 0; i < READS_PER_STEP; i++) {
+                read.accept(step * READS_PER_STEP + i);
+              }
+            });
+  }
+
+  private static double stepsPerSecond(LongConsumer step) {
+    long start = System.nanoTime();
+    long steps = 0;
+    long elapsed;
+    do {
+      step.accept(steps++);
+      elapsed = System.nanoTime() - start;
+    } while (elapsed < TRIAL_NANOS);
+    return steps * 1e9 / elapsed;
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.
+  private static String format(String pattern, Object... arguments) {
+    return String.format(Locale.ROOT, pattern, arguments);
+  }
+}

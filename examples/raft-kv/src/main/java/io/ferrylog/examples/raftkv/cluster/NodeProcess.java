@@ -1,0 +1,79 @@
+package io.ferrylog.examples.raftkv.cluster;
+
+import com.alipay.sofa.jraft.conf.Configuration;
+import com.alipay.sofa.jraft.entity.PeerId;
+import io.ferrylog.examples.raftkv.store.KvNode;
+import io.ferrylog.examples.raftkv.store.Storage;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** A {@link KvNode} in a JVM of its own, which writes nowhere but in the node's directory. */
+final class NodeProcess {
+  private final Path directory;
+  private final PeerId peer;
+  private final ProcessBuilder command;
+  private @Nullable Process process;
+
+  NodeProcess(Storage storage, Path directory, PeerId peer, Configuration members) {
+    this.directory = directory;
+    this.peer = peer;
+    this.command =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx512m",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                // Netty and RocksDB unpack native libraries, and Bolt would log in ~/logs.
+                "-Djava.io.tmpdir=" + directory,
+                "-Dlogging.path=" + directory,
+                "-Dorg.slf4j.simpleLogger.showDateTime=true",
+                "-classpath",
+                System.getProperty("java.class.path"),
+                KvNode.class.getName(),
+                storage.name(),
+                directory.toString(),
+                peer.toString(),
+                members.toString())
+            .directory(directory.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(Redirect.appendTo(output().toFile()));
+  }
+
+  PeerId peer() {
+    return peer;
+  }
+
+  synchronized void start() throws IOException {
+    Files.createDirectories(directory);
+    process = command.start();
+  }
+
+  /** Sends {@code kill -9}, and returns once the process is gone. */
+  synchronized void kill() {
+    if (process != null) {
+      process.destroyForcibly().onExit().join();
+      process = null;
+    }
+  }
+
+  /** Whether the node was started and not killed. Throws if it has ended by itself. */
+  synchronized boolean isRunning() {
+    if (process != null && !process.isAlive()) {
+      throw new IllegalStateException(
+          this + " exited with status " + process.exitValue() + "; see " + output());
+    }
+    return process != null;
+  }
+
+  private Path output() {
+    return directory.resolve("output.txt");
+  }
+
+  @Override
+  public String toString() {
+    return directory.getFileName().toString();
+  }
+}

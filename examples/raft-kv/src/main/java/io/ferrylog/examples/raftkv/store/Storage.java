@@ -1,0 +1,28 @@
+package io.ferrylog.examples.raftkv.store;
+
+import com.alipay.sofa.jraft.JRaftServiceFactory;
+import com.alipay.sofa.jraft.core.DefaultJRaftServiceFactory;
+import com.alipay.sofa.jraft.option.RaftOptions;
+import io.ferrylog.jraft.FerrylogServiceFactory;
+
+/** What a node keeps its Raft log in. */
+public enum Storage {
+  FERRYLOG,
+  ROCKSDB;
+
+  /** The only thing in which a node on Ferrylog differs from one on RocksDB. */
+  public JRaftServiceFactory serviceFactory() {
+    return this == FERRYLOG ? new FerrylogServiceFactory() : new DefaultJRaftServiceFactory();
+  }
+
+  /** Options under which everything that is acknowledged has been synced. */
+  public static RaftOptions raftOptions() {
+    RaftOptions options = new RaftOptions();
+    options.setSync(true);
+    // By default JRaft does not sync its term, its vote or a snapshot's metadata.
+    options.setSyncMeta(true);
+    // RocksDB's statistics are on by default, and slow it down.
+    options.setOpenStatistics(false);
+    return options;
+  }
+}
