@@ -11,8 +11,8 @@
   </parent>
 
   <artifactId>kv-store</artifactId>
-  <name>Ferrylog key-value store</name>
-  <description>jckey-value store and real crashes.</description>
+  <name>Ferrylog example: key-value store</name>
+  <description>A small key-value store on Ferrylog, and a demo that kills it.</description>
 
   <dependencies>
     <dependency>
@@ -20,4 +20,36 @@
       <artifactId>wal-core</artifactId>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- The root pom's profile of the same name chooses the modules and the goal. -->
+    <profile>
+      <id>demo</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <arguments>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>io.ferrylog.examples.kv.demo.Demo</argument>
+                    <argument>${project.build.directory}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
