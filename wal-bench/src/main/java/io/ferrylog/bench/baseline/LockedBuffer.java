@@ -91,11 +91,11 @@ final class LockedBuffer {
   void write(long target) throws IOException {
     writeLock.lock();
     try {
-      while (written < target) {
-        int offset = (int) written & mask;
-        int length = (int) Math.min(target - written, ring.capacity() - offset);
+      for (long from = written; from < target; from = written) {
+        int offset = (int) from & mask;
+        int length = (int) Math.min(target - from, ring.capacity() - offset);
         storage.write(ring.slice(offset, length));
-        written += length;
+        written = from + length;
       }
     } finally {
       writeLock.unlock();
