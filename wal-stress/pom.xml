@@ -14,10 +14,46 @@
   <name>Ferrylog stress tests</name>
   <description>jcstress tests and real crashes.</description>
 
+  <properties>
+    <crash.args/>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.ferrylog</groupId>
       <artifactId>wal-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+    </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>crash</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>crash</id>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <commandlineArgs>-cp %classpath io.ferrylog.crash.Crashes ${crash.args}</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,103 @@
+package io.ferrylog.crash;
+
+import io.ferrylog.Wal;
+import io.ferrylog.crash.Event.Kind;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.SplittableRandom;
+
+/** Crashes one log again and again, and checks it against the {@link Ledger} each time. */
+final class CrashLoop {
+  private static final int MAX_OPENING_MILLIS = 200;
+  private static final int MAX_WORKING_MILLIS = 300;
+
+  /** A way for the workload to end. */
+  interface Crash {
+    void strike(Victim victim) throws IOException, InterruptedException;
+  }
+
+  private final Path log;
+  private final boolean directIo;
+  private final SplittableRandom random;
+  private final Ledger ledger = new Ledger();
+
+  private int runs;
+  private int rounds;
+  private int crashesInOpen;
+  private long truncations;
+  private long promised;
+  private long dropped;
+  private long bytesFromBuffer;
+
+  CrashLoop(Path log, boolean directIo, long seed) {
+    this.log = log;
+    this.directIo = directIo;
+    this.random = new SplittableRandom(seed);
+  }
+
+  /** Kills the workload, and checks that all that was synced or published is there. */
+  void kill() throws IOException, InterruptedException {
+    round(Victim::kill, false);
+  }
+
+  /**
+   * Cuts the power of the drive that the log is on, and checks that all that was synced is there.
+   */
+  void cutPower(Drive drive) throws IOException, InterruptedException {
+    round(drive::cutPower, true);
+  }
+
+  /** One round in three begins with a kill, so that the crash finds a recovery or follows one. */
+  private void round(Crash crash, boolean cutsPower) throws IOException, InterruptedException {
+    rounds++;
+    boolean afterKill = random.nextInt(3) == 0;
+    if (afterKill) {
+      run(Victim::kill, false);
+    }
+    run(crash, random.nextInt(afterKill ? 2 : 10) == 0);
+    try (Wal wal = Wal.open(log, Workload.options(directIo, random))) {
+      Ledger.Balance balance = ledger.settle(Records.replay(wal), cutsPower);
+      promised += balance.promised();
+      dropped += balance.dropped();
+      bytesFromBuffer += wal.recoveryReport().bytesFromBuffer();
+    }
+  }
+
+  private void run(Crash crash, boolean early) throws IOException, InterruptedException {
+    try (Victim victim = new Victim(log, directIo, ++runs, random.nextLong())) {
+      victim.await(early ? Kind.OPENING : random.nextBoolean() ? Kind.DURABLE : Kind.TRUNCATED);
+      Thread.sleep(random.nextInt(early ? MAX_OPENING_MILLIS : MAX_WORKING_MILLIS));
+      crash.strike(victim);
+      List<Event> events = victim.lastWords();
+      ledger.add(events);
+      crashesInOpen += count(events, Kind.OPENED) == 0 ? 1 : 0;
+      truncations += count(events, Kind.TRUNCATED);
+    }
+  }
+
+  private static long count(List<Event> events, Kind kind) {
+    return events.stream().filter(event -> event.kind() == kind).count();
+  }
+
+  /** Returns how many acknowledged records the recoveries had to have, in all. */
+  long promised() {
+    return promised;
+  }
+
+  @Override
+  public String toString() {
+    return String.format(
+        Locale.ROOT,
+        "%d rounds, %d crashes (%d in open), %d truncations; %,d acknowledged records found,"
+            + " %,d unacknowledged dropped, %,d bytes taken from the ring",
+        rounds,
+        runs,
+        crashesInOpen,
+        truncations,
+        promised,
+        dropped,
+        bytesFromBuffer);
+  }
+}

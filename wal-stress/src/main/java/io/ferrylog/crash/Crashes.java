@@ -1,0 +1,177 @@
+package io.ferrylog.crash;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.Locale;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The command that runs the real crashes. */
+@Command(
+    name = "crash",
+    description = "Kills a log's process, cuts its power and fills its disk.",
+    sortOptions = false,
+    showDefaultValues = true,
+    exitCodeListHeading = "Exit status:%n",
+    exitCodeList = {
+      "0:all passed",
+      "1:a check failed",
+      "2:bad options",
+      "3:none failed, but this machine cannot run them all"
+    })
+public final class Crashes implements Callable<Integer> {
+  private static final int FAILED = 1;
+  private static final int INCOMPLETE = 3;
+
+  enum Check {
+    KILL,
+    POWER,
+    FULL
+  }
+
+  enum Io {
+    BUFFERED,
+    DIRECT
+  }
+
+  private interface Trial {
+    String run(Path scratch) throws IOException, InterruptedException;
+  }
+
+  @Option(names = "--only", split = ",", description = "kill, power, full")
+  private Set<Check> checks = EnumSet.allOf(Check.class);
+
+  @Option(names = "--fs", split = ",", description = "ext4, xfs")
+  private Set<FileSystem> fileSystems = EnumSet.allOf(FileSystem.class);
+
+  @Option(names = "--io", split = ",", description = "buffered, direct")
+  private Set<Io> ioModes = EnumSet.allOf(Io.class);
+
+  @Option(names = "--rounds", description = "Kills or cuts for each combination.")
+  private int rounds = 100;
+
+  @Option(names = "--seed", description = "Repeats the choices of a run, though not its timing.")
+  private long seed = new SplittableRandom().nextLong(1_000_000_000);
+
+  @Option(names = "--dir", description = "Where to make scratch folders.")
+  private Path parent = Path.of(System.getProperty("java.io.tmpdir"));
+
+  @Option(names = "--help", usageHelp = true, description = "Shows this text.")
+  boolean help;
+
+  private boolean failed;
+  private boolean incomplete;
+
+  private Crashes() {}
+
+  public static void main(String[] args) {
+    System.exit(
+        new CommandLine(new Crashes()).setCaseInsensitiveEnumValuesAllowed(true).execute(args));
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (rounds < 1 || !Files.isDirectory(parent)) {
+      System.err.println(rounds < 1 ? "--rounds must be at least 1" : parent + " is no directory");
+      return CommandLine.ExitCode.USAGE;
+    }
+    System.out.println("Seed " + seed);
+    if (checks.remove(Check.KILL)) {
+      for (Io io : ioModes) {
+        attempt("kill -9, " + name(io), scratch -> kill(io, scratch));
+      }
+    }
+    for (FileSystem fileSystem : fileSystems) {
+      if (!checks.isEmpty() && canMount(fileSystem)) {
+        runOn(fileSystem);
+      }
+    }
+    return failed ? FAILED : incomplete ? INCOMPLETE : CommandLine.ExitCode.OK;
+  }
+
+  private void runOn(FileSystem fileSystem) throws IOException, InterruptedException {
+    for (Io io : ioModes) {
+      String where = fileSystem + ", " + name(io);
+      if (checks.contains(Check.FULL)) {
+        attempt(
+            "full disk, " + where, scratch -> FullDisk.run(fileSystem, io == Io.DIRECT, scratch));
+      }
+      if (checks.contains(Check.POWER)) {
+        attempt("power cut, " + where, scratch -> cutPower(fileSystem, io, scratch));
+      }
+    }
+  }
+
+  private String kill(Io io, Path scratch) throws IOException, InterruptedException {
+    CrashLoop loop = new CrashLoop(scratch.resolve("log"), io == Io.DIRECT, seed);
+    for (int i = 0; i < rounds; i++) {
+      loop.kill();
+    }
+    return loop.toString();
+  }
+
+  private String cutPower(FileSystem fileSystem, Io io, Path scratch)
+      throws IOException, InterruptedException {
+    try (Drive drive = new Drive(fileSystem, scratch)) {
+      CrashLoop loop = new CrashLoop(drive.resolve("data/log"), io == Io.DIRECT, seed);
+      for (int i = 0; i < rounds; i++) {
+        loop.cutPower(drive);
+      }
+      return loop.toString();
+    }
+  }
+
+  private boolean canMount(FileSystem fileSystem) throws IOException {
+    Path scratch = newScratch();
+    try {
+      Mount.probe(fileSystem, scratch);
+      return true;
+    } catch (IOException e) {
+      incomplete = true;
+      System.out.printf(
+          "NOT RUN  power cuts and full disk on %s. They need Linux, root, loop devices,"
+              + " util-linux, e2fsprogs and, for XFS, xfsprogs: %s%n",
+          fileSystem, e.getMessage());
+      return false;
+    } finally {
+      delete(scratch);
+    }
+  }
+
+  private void attempt(String title, Trial trial) throws IOException, InterruptedException {
+    Path scratch = newScratch();
+    try {
+      System.out.println("passed   " + title + ": " + trial.run(scratch));
+    } catch (IOException | BrokenPromise e) {
+      failed = true;
+      System.out.println("FAILED   " + title + "; its files are kept in " + scratch);
+      e.printStackTrace(System.out);
+      return;
+    }
+    delete(scratch);
+  }
+
+  private Path newScratch() throws IOException {
+    return Files.createTempDirectory(parent, "ferrylog-crash-").toAbsolutePath();
+  }
+
+  private static void delete(Path scratch) throws IOException {
+    try (Stream<Path> files = Files.walk(scratch)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(file);
+      }
+    }
+  }
+
+  private static String name(Io io) {
+    return io.name().toLowerCase(Locale.ROOT) + " I/O";
+  }
+}

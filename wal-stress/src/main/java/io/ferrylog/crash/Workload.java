@@ -1,0 +1,167 @@
+package io.ferrylog.crash;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import io.ferrylog.crash.Event.Kind;
+import java.io.BufferedOutputStream;
+import java.io.DataOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentSkipListSet;
+
+/**
+ * The process that gets killed. Its threads append, wait in every way that the log offers, and
+ * report what they were promised. One more truncates, so that segments are recycled all the time.
+ */
+final class Workload {
+  private static final int MAX_THREADS = 8;
+  private static final long RETAINED_BYTES = 1 << 20;
+  private static final DataOutputStream HARNESS =
+      new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
+
+  private final Wal wal;
+  private final NavigableSet<Long> truncationPoints = new ConcurrentSkipListSet<>();
+
+  private interface Step {
+    void take() throws Exception;
+  }
+
+  private Workload(Wal wal) {
+    this.wal = wal;
+  }
+
+  /** Takes the log's directory, whether to use direct I/O, the number of this run, and a seed. */
+  public static void main(String[] args) throws IOException {
+    int run = Integer.parseInt(args[2]);
+    SplittableRandom random = new SplittableRandom(Long.parseLong(args[3]));
+    WalOptions options = options(Boolean.parseBoolean(args[1]), random);
+    report(List.of(new Event(Kind.OPENING, Wal.NO_LSN)));
+    Workload workload = new Workload(Wal.open(Path.of(args[0]), options));
+    report(List.of(new Event(Kind.OPENED, Wal.NO_LSN)));
+
+    int threads = 1 + random.nextInt(MAX_THREADS);
+    int syncPercent = random.nextBoolean() ? 80 : 5;
+    for (int i = 0; i < threads; i++) {
+      repeat(workload.new Author(run * MAX_THREADS + i, syncPercent, random.split()));
+    }
+    repeat(workload::truncate);
+  }
+
+  /** Small sizes, which change from run to run, make rolls and laps of the ring frequent. */
+  static WalOptions options(boolean directIo, SplittableRandom random) {
+    return WalOptions.builder()
+        .directIo(directIo)
+        .segmentBytes(64 << 10 << random.nextInt(4))
+        .bufferBytes(64 << 10 << random.nextInt(4))
+        .maxSpareBytes(2 * RETAINED_BYTES)
+        .sharedBuffer(random.nextInt(5) > 0)
+        .preallocate(random.nextInt(5) > 0)
+        .flushInterval(Duration.ofMillis(random.nextBoolean() ? 5 : 200))
+        .build();
+  }
+
+  private static synchronized void report(List<Event> events) throws IOException {
+    for (Event event : events) {
+      event.write(HARNESS);
+    }
+    HARNESS.flush();
+  }
+
+  /** The first exception ends the process, as does a harness that is no longer there to read. */
+  private static void repeat(Step step) {
+    Runnable loop =
+        () -> {
+          try {
+            while (true) {
+              step.take();
+            }
+          } catch (Throwable e) {
+            System.getLogger("workload").log(System.Logger.Level.ERROR, "A step failed", e);
+            Runtime.getRuntime().halt(1);
+          }
+        };
+    new Thread(loop).start();
+  }
+
+  private void truncate() throws IOException, InterruptedException {
+    Thread.sleep(10);
+    Long lsn = truncationPoints.floor(wal.durableLsn() - RETAINED_BYTES);
+    if (lsn == null) {
+      return;
+    }
+    truncationPoints.headSet(lsn, true).clear();
+    report(List.of(new Event(Kind.TRUNCATING, lsn)));
+    wal.truncateBefore(lsn);
+    report(List.of(new Event(Kind.TRUNCATED, lsn)));
+  }
+
+  /** One thread's step: a burst of appends, and a wait for the last of them. */
+  private final class Author implements Step {
+    private final List<Event> events = new ArrayList<>();
+    private final int syncPercent;
+    private final SplittableRandom random;
+    private long nextId;
+
+    Author(int author, int syncPercent, SplittableRandom random) {
+      this.nextId = Records.firstId(author);
+      this.syncPercent = syncPercent;
+      this.random = random;
+    }
+
+    @Override
+    public void take() throws Exception {
+      events.clear();
+      long lsn = append();
+      truncationPoints.add(lsn);
+      for (int more = random.nextInt(30); more > 0; more--) {
+        lsn = append();
+      }
+      if (random.nextInt(100) >= syncPercent) {
+        wal.awaitPublished(lsn);
+        events.add(new Event(Kind.PUBLISHED, lsn));
+      } else if (sync(lsn)) {
+        events.add(new Event(Kind.DURABLE, lsn));
+      }
+      report(events);
+    }
+
+    private long append() throws IOException {
+      ByteBuffer payload = Records.payload(nextId);
+      return switch (random.nextInt(4)) {
+        case 0 -> note(wal.append(payload));
+        case 1 -> note(wal.append(Records.bytes(nextId)));
+        case 2 -> note(wal.append(payload, payload.remaining(), (from, to, lsn) -> to.put(from)));
+        default -> {
+          long[] lsns = wal.appendAll(List.of(payload, Records.payload(nextId + 1)));
+          note(lsns[0]);
+          yield note(lsns[1]);
+        }
+      };
+    }
+
+    private long note(long lsn) {
+      events.add(new Event(Kind.APPENDED, lsn, nextId++));
+      return lsn;
+    }
+
+    private boolean sync(long lsn) throws Exception {
+      switch (random.nextInt(4)) {
+        case 0 -> wal.sync(lsn);
+        case 1 -> wal.sync();
+        case 2 -> wal.syncAsync(lsn).get();
+        default -> {
+          return wal.sync(lsn, Duration.ofNanos(random.nextInt(5_000_000)));
+        }
+      }
+      return true;
+    }
+  }
+}
