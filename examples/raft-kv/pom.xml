@@ -40,7 +40,10 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- Without this, Hessian, the serializer of JRaft's RPC, prints warnings. -->
+          <argLine>--add-opens=java.base/java.lang=ALL-UNNAMED</argLine>
           <systemPropertyVariables>
+            <sofa.middleware.log.internal.level>ERROR</sofa.middleware.log.internal.level>
             <logging.path>${project.build.directory}</logging.path>
             <org.slf4j.simpleLogger.defaultLogLevel>off</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>

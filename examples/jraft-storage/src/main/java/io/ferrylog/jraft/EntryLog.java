@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class EntryLog implements Closeable {
   private final Wal wal;
+  private final ReadAhead records;
   private final LogEntryEncoder encoder;
   private final LogEntryDecoder decoder;
   private final boolean sync;
@@ -39,6 +40,7 @@ final class EntryLog implements Closeable {
 
   private EntryLog(Wal wal, LogEntryCodecFactory codec, boolean sync) {
     this.wal = wal;
+    this.records = new ReadAhead(wal);
     this.encoder = codec.encoder();
     this.decoder = codec.decoder();
     this.sync = sync;
@@ -79,7 +81,7 @@ final class EntryLog implements Closeable {
     }
     try (WalReader reader = start == null ? wal.reader() : wal.reader(start.redoLsn())) {
       while (reader.next()) {
-        visitor.accept(decode(reader.payload(), lsns.nextIndex()));
+        visitor.accept(decode(ReadAhead.copyOfRecord(reader), lsns.nextIndex()));
         lsns.add(reader.lsn());
       }
     }
@@ -101,17 +103,18 @@ final class EntryLog implements Closeable {
       return null;
     }
     try {
-      return decode(wal.read(lsn), index);
+      return decode(records.read(index, lsn), index);
     } catch (LsnUnavailableException e) {
-      // Truncated since the look-up. No LSN is used twice, so another entry cannot be read instead.
+      // The map forgets an entry before Ferrylog does, so one that it still has was lost.
+      if (lsns.lsnOf(index) == lsn) {
+        throw e;
+      }
       return null;
     }
   }
 
-  private LogEntry decode(ByteBuffer record, long index) throws IOException {
-    byte[] bytes = new byte[record.remaining()];
-    record.get(bytes);
-    LogEntry entry = decoder.decode(bytes);
+  private LogEntry decode(byte[] record, long index) throws IOException {
+    LogEntry entry = decoder.decode(record);
     if (entry == null || entry.getId().getIndex() != index) {
       String found = entry == null ? "a record that the codec cannot read" : entry.toString();
       throw new IOException(
@@ -164,8 +167,8 @@ final class EntryLog implements Closeable {
       restartAt(index);
       return;
     }
-    checkpoint(lsns.lsnOf(index), index);
     lsns.dropBefore(index);
+    checkpoint(lsns.lsnOf(index), index);
   }
 
   /** Removes the entries above an index. */
@@ -174,14 +177,15 @@ final class EntryLog implements Closeable {
       return;
     }
     long firstDropped = Math.max(index + 1, lsns.firstIndex());
-    wal.truncateFrom(lsns.lsnOf(firstDropped));
+    long lsn = lsns.lsnOf(firstDropped);
     lsns.dropFrom(firstDropped);
+    wal.truncateFrom(lsn);
   }
 
   /** Removes every entry. The next one appended must have this index. */
   void restartAt(long index) throws IOException {
-    checkpoint(wal.nextLsn(), index);
     lsns.restartAt(index);
+    checkpoint(wal.nextLsn(), index);
   }
 
   private void checkpoint(long firstLsn, long firstIndex) throws IOException {
@@ -190,6 +194,7 @@ final class EntryLog implements Closeable {
 
   @Override
   public void close() throws IOException {
+    records.close();
     wal.close();
   }
 }

@@ -60,6 +60,10 @@ class FerrylogStorageTest {
     open(WalOptions.builder().flushInterval(Duration.ofHours(1)));
     append(range(1, 20, 1));
 
+    assertThat(durableRecords()).isEqualTo(20);
+  }
+
+  private int durableRecords() throws IOException {
     int durable = 0;
     try (WalView view = Wal.openReadOnly(directory);
         WalReader reader = view.reader()) {
@@ -67,21 +71,52 @@ class FerrylogStorageTest {
         durable++;
       }
     }
-    assertThat(durable).isEqualTo(20);
+    return durable;
   }
 
   @Test
-  void withoutSyncEntriesCanBeReadAndTruncatedAtOnce() {
+  void withoutSyncEntriesCanBeReadWithNoForceAndTruncated() throws IOException {
     RaftOptions options = new RaftOptions();
     options.setSync(false);
-    storage = new FerrylogServiceFactory().createLogStorage(directory.toString(), options);
+    storage =
+        new FerrylogServiceFactory(WalOptions.builder().flushInterval(Duration.ofHours(1)).build())
+            .createLogStorage(directory.toString(), options);
     Storages.open(storage);
 
     append(range(1, 20, 1));
     assertThat(Contents.of(storage).entries()).isEqualTo(range(1, 20, 1));
+    assertThat(durableRecords()).isZero();
     append(range(21, 30, 1));
     assertThat(storage.truncateSuffix(25)).isTrue();
     assertHoldsNowAndReopened(1, range(1, 25, 1));
+  }
+
+  @Test
+  void readingInOrderNeverReturnsAnEntryThatWasReplacedMeanwhile() {
+    open(Storages.small());
+    append(range(1, 10, 1));
+    for (LogEntry entry : range(1, 4, 1)) {
+      assertThat(storage.getEntry(entry.getId().getIndex())).isEqualTo(entry);
+    }
+
+    assertThat(storage.truncateSuffix(5)).isTrue();
+    append(range(6, 10, 2));
+
+    assertThat(storage.getEntry(5)).isEqualTo(Entries.data(5, 1, 100));
+    assertThat(storage.getEntry(6)).isEqualTo(Entries.data(6, 2, 100));
+  }
+
+  @Test
+  void manyPassesInOrderMayInterleave() {
+    open(Storages.small());
+    append(range(1, 2000, 1));
+
+    for (long step = 1; step <= 250; step += 2) {
+      for (long index = step; index < 2000; index += 250) {
+        assertThat(List.of(storage.getEntry(index), storage.getEntry(index + 1)))
+            .isEqualTo(range(index, index + 1, 1));
+      }
+    }
   }
 
   @Test
