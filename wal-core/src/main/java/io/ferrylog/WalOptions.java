@@ -6,10 +6,12 @@ import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.segment.StoreSettings;
+import io.ferrylog.internal.support.Units;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
@@ -364,6 +366,44 @@ public final class WalOptions {
       return this;
     }
 
+    /**
+     * Sets options from properties that are all meant for the log. A key is the name of one of this
+     * builder's methods that take a size, a duration or a boolean. Options without a key keep their
+     * values.
+     *
+     * <pre>
+     * segmentBytes = 16 MiB
+     * flushInterval = 50ms
+     * directIo = true
+     * </pre>
+     *
+     * @param properties sizes are bytes, or have a unit such as k, MB or GiB, which is always a
+     *     power of 1,024; durations need a unit, such as ms, s or min
+     * @return this builder
+     * @throws IllegalArgumentException naming a key that is unknown or has a bad value; no option
+     *     is changed
+     */
+    public Builder properties(Properties properties) {
+      return properties(properties, "");
+    }
+
+    /**
+     * Sets options from a part of an application's properties, as {@link #properties(Properties)}
+     * does. Keys without the prefix are ignored.
+     *
+     * @param properties has keys such as {@code db.wal.segmentBytes}
+     * @param prefix such as {@code "db.wal."}; a dot is added after a last letter or digit
+     * @return this builder
+     * @throws IllegalArgumentException naming a key with the prefix that is unknown or has a bad
+     *     value; no option is changed
+     */
+    public Builder properties(Properties properties, String prefix) {
+      OptionProperties options = new OptionProperties(properties, prefix);
+      options.applyTo(new Builder()); // A trial, so that a refusal leaves this builder as it was.
+      options.applyTo(this);
+      return this;
+    }
+
     /** {@return the options as they are now set} */
     public WalOptions build() {
       return new WalOptions(this);
@@ -371,8 +411,13 @@ public final class WalOptions {
 
     private static long checkRange(String option, long bytes, long min, long max) {
       if (bytes < min || bytes > max) {
-        String range = max == Long.MAX_VALUE ? "at least " + min : "from " + min + " to " + max;
-        throw new IllegalArgumentException(option + " must be " + range + " bytes, not " + bytes);
+        String least = Units.formatBytes(min);
+        String range =
+            max == Long.MAX_VALUE
+                ? "at least " + least
+                : "from " + least + " to " + Units.formatBytes(max);
+        throw new IllegalArgumentException(
+            option + " must be " + range + ", not " + bytes + " bytes");
       }
       return bytes;
     }
