@@ -1,0 +1,42 @@
+package io.ferrylog.cli;
+
+import io.ferrylog.internal.support.Units;
+import java.time.Duration;
+import java.util.function.Function;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Lets flags take what {@link Units} reads. */
+final class Converters {
+  private Converters() {}
+
+  static final class Lsn implements ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return parse(Units::parseLsn, text);
+    }
+  }
+
+  static final class Size implements ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return parse(Units::parseBytes, text);
+    }
+  }
+
+  static final class Time implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      return parse(Units::parseDuration, text);
+    }
+  }
+
+  /** Picocli shows the message of this one exception without its class name. */
+  private static <T> T parse(Function<String, T> parser, String text) {
+    try {
+      return parser.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw new TypeConversionException(e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package io.ferrylog.cli;
+
+import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.read.ObservedLog;
+import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.support.Units;
+import java.io.IOException;
+import java.util.Map;
+import picocli.CommandLine.Command;
+
+/** Prints what the control file and the segments' headers say. It reads no record. */
+@Command(
+    name = "info",
+    description = "Shows the frontiers, checkpoint, holds, epochs and segments.")
+final class Info extends LogCommand {
+  private static final String FIELD = "%-13s%s";
+
+  @Override
+  int run(Terminal terminal) throws IOException {
+    try (ObservedLog log = new ObservedLog(logDirectory())) {
+      printFrontiers(log, terminal);
+      printClaims(log.state().claims(), terminal);
+      printEpochs(log, terminal);
+      printSegments(log, terminal);
+    }
+    return Main.OK;
+  }
+
+  private static void printFrontiers(ObservedLog log, Terminal terminal) throws IOException {
+    Chain chain = log.chain();
+    long archived = log.state().start().archivedSequence();
+    terminal.line(FIELD, "Directory", Escapes.message(log.directory().path().toString()));
+    terminal.line(FIELD, "Log id", log.state().logId());
+    terminal.line(FIELD, "First LSN", chain.firstLsn());
+    terminal.line(FIELD, "Durable LSN", log.endLsn());
+    terminal.line(
+        FIELD, "Retained", Units.formatBytes(chain.bytesBetween(chain.firstLsn(), log.endLsn())));
+    if (archived > 0) {
+      terminal.line(FIELD, "Archived", "through " + fileName(log, archived));
+    }
+  }
+
+  private static void printClaims(Claims claims, Terminal terminal) throws IOException {
+    if (claims.redoLsn() == 0) {
+      terminal.line(FIELD, "Checkpoint", "none");
+    } else {
+      StringBuilder data = new StringBuilder();
+      Escapes.bytes(claims.checkpoint(), data::append);
+      terminal.line(FIELD, "Checkpoint", "redo LSN " + claims.redoLsn() + ", \"" + data + "\"");
+    }
+    if (claims.holds().isEmpty()) {
+      terminal.line(FIELD, "Holds", "none");
+    }
+    for (Map.Entry<String, Long> hold : claims.holds().entrySet()) {
+      String name = Escapes.string(hold.getKey());
+      terminal.line(FIELD, "Hold", "LSN " + hold.getValue() + ", \"" + name + "\"");
+    }
+  }
+
+  private static void printEpochs(ObservedLog log, Terminal terminal) throws IOException {
+    String row = "%-20s %15s %15s";
+    terminal.line("\n" + row, "Epoch", "Start LSN", "End LSN");
+    long epoch = 0;
+    for (SegmentHeader segment : log.chain().segments()) {
+      if (segment.epoch() != epoch) {
+        epoch = segment.epoch();
+        long endLsn = log.chain().epochEndLsn(segment.baseLsn());
+        terminal.line(row, epoch, segment.baseLsn(), durableEnd(log, segment, endLsn));
+      }
+    }
+  }
+
+  private static void printSegments(ObservedLog log, Terminal terminal) throws IOException {
+    String row = "%-20s %15s %15s %6s %10s";
+    terminal.line("\n" + row, "Segment", "Start LSN", "End LSN", "Epoch", "Used");
+    Chain chain = log.chain();
+    for (int i = 0; i < chain.segments().size(); i++) {
+      SegmentHeader segment = chain.segments().get(i);
+      long endLsn = durableEnd(log, segment, chain.endLsn(i));
+      String name = fileName(log, segment.sequence());
+      String used = Units.formatBytes(endLsn - segment.baseLsn());
+      terminal.line(row, name, segment.baseLsn(), endLsn, segment.epoch(), used);
+    }
+  }
+
+  private static long durableEnd(ObservedLog log, SegmentHeader segment, long endLsn) {
+    return Math.max(segment.baseLsn(), Math.min(endLsn, log.endLsn()));
+  }
+
+  private static String fileName(ObservedLog log, long sequence) {
+    return String.valueOf(log.directory().segment(sequence).getFileName());
+  }
+}

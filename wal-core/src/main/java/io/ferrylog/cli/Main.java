@@ -1,0 +1,85 @@
+package io.ferrylog.cli;
+
+import io.ferrylog.error.WalCorruptedException;
+import java.io.IOException;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+
+/** Parses the command line, runs a command, and turns any failure into one line and a status. */
+@Command(
+    name = "ferrylog",
+    description = "Looks into, checks and salvages a Ferrylog write-ahead log.",
+    synopsisSubcommandLabel = "COMMAND",
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    scope = ScopeType.INHERIT,
+    exitCodeListHeading = "%nExit status:%n",
+    exitCodeList = {
+      "0:Done; no damage was found.",
+      "1:The log is damaged.",
+      "2:Misuse, or the command could not do its work."
+    })
+public final class Main {
+  static final int OK = 0;
+  static final int DAMAGED = 1;
+  static final int MISUSE = 2;
+
+  private Main() {}
+
+  public static void main(String[] args) {
+    System.exit(run(Terminal.ofProcess(), args));
+  }
+
+  static int run(Terminal terminal, String... args) {
+    try {
+      int status = execute(parser().parseArgs(args), terminal);
+      terminal.flush();
+      return status;
+    } catch (ParameterException e) {
+      terminal.fail(Problems.describe(e));
+      return MISUSE;
+    } catch (IOException | InterruptedException | RuntimeException | Error e) {
+      // Even an Error: left to the JVM, it would exit with 1, which says that the log is damaged.
+      terminal.fail(Problems.describe(e));
+      return e instanceof WalCorruptedException ? DAMAGED : MISUSE;
+    }
+  }
+
+  private static CommandLine parser() {
+    CommandLine parser =
+        new CommandLine(new Main())
+            .addSubcommand(new Info())
+            .addSubcommand(new Dump())
+            .addSubcommand(new Verify())
+            .addSubcommand(new SalvageCommand())
+            .addSubcommand(new Bench())
+            .setExpandAtFiles(false);
+    String version = Main.class.getPackage().getImplementationVersion();
+    parser.getCommandSpec().version("ferrylog " + Objects.toString(version, "(not packaged)"));
+    return parser;
+  }
+
+  private static int execute(ParseResult parsed, Terminal terminal)
+      throws IOException, InterruptedException {
+    for (CommandLine level : parsed.asCommandLineList()) {
+      if (level.isUsageHelpRequested()) {
+        terminal.print(level.getUsageMessage(CommandLine.Help.Ansi.OFF));
+        return OK;
+      }
+      if (level.isVersionHelpRequested()) {
+        terminal.line("%s", parsed.commandSpec().version()[0]);
+        return OK;
+      }
+    }
+    if (!parsed.hasSubcommand()) {
+      CommandLine parser = parsed.commandSpec().commandLine();
+      String commands = String.join(", ", parser.getSubcommands().keySet());
+      throw new ParameterException(parser, "Name a command: " + commands);
+    }
+    return ((LogCommand) parsed.subcommand().commandSpec().userObject()).run(terminal);
+  }
+}

@@ -1,0 +1,44 @@
+package io.ferrylog.cli;
+
+import io.ferrylog.error.WalLockedException;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Words failures for an operator. */
+final class Problems {
+  private Problems() {}
+
+  static String describe(Throwable failure) {
+    if (failure instanceof ParameterException misuse) {
+      return misuse.getMessage() + ". " + advice(misuse);
+    }
+    if (failure instanceof AccessDeniedException denied) {
+      return denied.getFile() + ": permission denied. Run this as the log's owner";
+    }
+    if (failure instanceof NoSuchFileException missing && missing.getReason() == null) {
+      return missing.getFile() + ": no such file or directory";
+    }
+    if (failure instanceof WalLockedException) {
+      return "The log is open for writing. Stop the process that has it, and try again";
+    }
+    if (failure instanceof OutOfMemoryError) {
+      return "Out of memory (" + failure.getMessage() + "). Give java more, as with -Xmx1g";
+    }
+    boolean explainsItself =
+        failure instanceof IOException || failure instanceof IllegalArgumentException;
+    String message = failure.getMessage();
+    return explainsItself && message != null ? message : "Unexpected " + failure;
+  }
+
+  private static String advice(ParameterException misuse) {
+    List<String> similar =
+        misuse instanceof UnmatchedArgumentException unmatched
+            ? unmatched.getSuggestions()
+            : List.of();
+    return similar.isEmpty() ? "See --help" : "Did you mean " + String.join(" or ", similar) + "?";
+  }
+}

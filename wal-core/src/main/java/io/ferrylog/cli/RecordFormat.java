@@ -1,0 +1,80 @@
+package io.ferrylog.cli;
+
+import io.ferrylog.WalReader;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.HexFormat;
+
+/** The ways in which {@code dump} prints a record. */
+enum RecordFormat {
+  HEX {
+    @Override
+    void print(WalReader record, Terminal terminal) throws IOException {
+      terminal.print(heading(record) + "\n");
+      ByteBuffer payload = record.payload().slice();
+      while (payload.hasRemaining()) {
+        terminal.print(hexRow(payload.position(), take(payload, HEX_ROW_BYTES)));
+      }
+    }
+  },
+
+  TEXT {
+    @Override
+    void print(WalReader record, Terminal terminal) throws IOException {
+      terminal.print(heading(record) + ": \"");
+      Escapes.bytes(record.payload(), terminal::print);
+      terminal.print("\"\n");
+    }
+  },
+
+  JSON {
+    @Override
+    void print(WalReader record, Terminal terminal) throws IOException {
+      ByteBuffer payload = record.payload();
+      terminal.print("{\"lsn\":" + record.lsn() + ",\"nextLsn\":" + record.nextLsn());
+      terminal.print(",\"length\":" + payload.remaining() + ",\"endsBatch\":" + record.endsBatch());
+      if (Escapes.isUtf8(payload)) {
+        terminal.print(",\"text\":\"");
+        Escapes.bytes(payload, terminal::print);
+        terminal.print("\"");
+      }
+      terminal.print(",\"base64\":\"");
+      while (payload.hasRemaining()) {
+        terminal.print(Base64.getEncoder().encodeToString(take(payload, BASE64_PIECE_BYTES)));
+      }
+      terminal.print("\"}\n");
+    }
+  };
+
+  private static final HexFormat SPACED_HEX = HexFormat.ofDelimiter(" ");
+  private static final int HEX_ROW_BYTES = 16;
+
+  /** A multiple of three, so that only the last piece is padded. */
+  private static final int BASE64_PIECE_BYTES = 3 * 1024;
+
+  /** Prints the record that the reader is on. */
+  abstract void print(WalReader record, Terminal terminal) throws IOException;
+
+  private static String heading(WalReader record) {
+    int length = record.payload().remaining();
+    String size = length + (length == 1 ? " byte" : " bytes");
+    return "LSN " + record.lsn() + ", " + size + (record.endsBatch() ? "" : ", batch continues");
+  }
+
+  private static CharSequence hexRow(int offset, byte[] bytes) {
+    StringBuilder row = new StringBuilder("  ").append(SPACED_HEX.toHexDigits(offset)).append("  ");
+    SPACED_HEX.formatHex(row, bytes);
+    row.append("   ".repeat(HEX_ROW_BYTES - bytes.length)).append("  |");
+    for (byte value : bytes) {
+      row.append(value >= ' ' && value <= '~' ? (char) value : '.');
+    }
+    return row.append("|\n");
+  }
+
+  private static byte[] take(ByteBuffer payload, int maxBytes) {
+    byte[] piece = new byte[Math.min(payload.remaining(), maxBytes)];
+    payload.get(piece);
+    return piece;
+  }
+}

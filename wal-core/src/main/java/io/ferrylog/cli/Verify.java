@@ -1,0 +1,74 @@
+package io.ferrylog.cli;
+
+import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.internal.read.ForwardCursor;
+import io.ferrylog.internal.read.ObservedLog;
+import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.support.Units;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+
+/** Checks all that was durable when it started. */
+@Command(
+    name = "verify",
+    description = "Checks the checksum of every record. A torn tail is healthy.")
+final class Verify extends LogCommand {
+  private long records;
+
+  @Override
+  int run(Terminal terminal) throws IOException {
+    try (ObservedLog log = new ObservedLog(logDirectory())) {
+      Chain chain = log.chain();
+      long endLsn = log.endLsn();
+      checkRecords(log, endLsn, new Progress(terminal, chain, endLsn));
+      terminal.clearProgress();
+      terminal.line(
+          "Healthy: %d %s verified, from LSN %d to LSN %d",
+          records, records == 1 ? "record" : "records", chain.firstLsn(), endLsn);
+    }
+    return Main.OK;
+  }
+
+  private void checkRecords(ObservedLog log, long endLsn, Progress progress) throws IOException {
+    long lsn = log.chain().firstLsn();
+    while (lsn < endLsn) {
+      try (ForwardCursor cursor = ForwardCursor.verifying(log, lsn)) {
+        while (lsn < endLsn && cursor.next() && cursor.lsn() < endLsn) {
+          records++;
+          lsn = cursor.nextLsn();
+          progress.reach(lsn);
+        }
+        return;
+      } catch (LsnUnavailableException e) {
+        // A live writer has truncated the log under us, at either end. Go on with what is left.
+        long resumeLsn = Math.max(log.chain().firstLsn(), log.chain().forward(lsn));
+        if (resumeLsn <= lsn) {
+          throw e;
+        }
+        lsn = resumeLsn;
+      }
+    }
+  }
+
+  /** Shows how far the check has come, each time it has passed another hundredth or so. */
+  private static final class Progress {
+    private final Terminal terminal;
+    private final Chain chain;
+    private final long totalBytes;
+    private long nextReportLsn;
+
+    Progress(Terminal terminal, Chain chain, long endLsn) {
+      this.terminal = terminal;
+      this.chain = chain;
+      this.totalBytes = chain.bytesBetween(chain.firstLsn(), endLsn);
+    }
+
+    void reach(long lsn) {
+      if (lsn >= nextReportLsn) {
+        nextReportLsn = lsn + totalBytes / 100;
+        long percent = 100 * chain.bytesBetween(chain.firstLsn(), lsn) / totalBytes;
+        terminal.showProgress("Verifying " + Units.formatBytes(totalBytes) + ": " + percent + "%");
+      }
+    }
+  }
+}
