@@ -73,10 +73,12 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
   WalReader backwardReader(long beforeLsn) throws IOException;
 
   /**
-   * Reads one record; a small one costs one read of a file. A {@link Wal} first syncs it.
+   * Reads one record; a small one costs one read of a file. A {@link Wal} first syncs it; {@link
+   * Wal#publishedReader} reads without that.
    *
    * @param lsn what an append returned
-   * @return the payload, in a new heap buffer of exactly its size
+   * @return the payload, in a new buffer whose {@code array()} is exactly those bytes, and the
+   *     caller's to keep
    * @throws LsnUnavailableException if no record of the log starts at that LSN
    * @throws WalCorruptedException if the record is damaged
    * @throws IOException if the log is closed or has failed, or a read fails

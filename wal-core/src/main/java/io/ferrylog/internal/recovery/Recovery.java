@@ -118,6 +118,15 @@ public final class Recovery {
     return new Recovered(store, findings);
   }
 
+  /** Says what opening would find past the mark, without a lock and without changing anything. */
+  public static Findings preview(LogDirectory directory, Chain chain, long markLsn)
+      throws IOException {
+    try (SegmentReader files = new SegmentReader(directory);
+        TailSource tail = new TailSource(directory, files::read)) {
+      return findEnd(chain, markLsn, tail);
+    }
+  }
+
   private static Findings findEnd(Chain chain, long markLsn, TailSource tail) throws IOException {
     try (FrameWalk walk = new FrameWalk(tail, markLsn)) {
       walk.advanceToEnd(chain);

@@ -35,7 +35,22 @@ public final class Events {
   private Events() {}
 
   public static Span begin(Kind kind) {
-    return FlightRecorder.isInitialized() ? RangeEvent.start(kind) : NOT_RECORDED;
+    return FlightRecorder.isInitialized() ? Starter.start(kind) : NOT_RECORDED;
+  }
+
+  /** Apart from RangeEvent: the recorder fails on a superclass that loads its subclasses. */
+  private static final class Starter {
+    static Span start(Kind kind) {
+      RangeEvent event =
+          switch (kind) {
+            case FORCE -> new Force();
+            case ROLL -> new Roll();
+            case STALL -> new Stall();
+            case RECOVERY -> new Recovery();
+          };
+      event.begin();
+      return event;
+    }
   }
 
   @Category("Ferrylog")
@@ -50,18 +65,6 @@ public final class Events {
     @Label("Size")
     @DataAmount
     long bytes;
-
-    static Span start(Kind kind) {
-      RangeEvent event =
-          switch (kind) {
-            case FORCE -> new Force();
-            case ROLL -> new Roll();
-            case STALL -> new Stall();
-            case RECOVERY -> new Recovery();
-          };
-      event.begin();
-      return event;
-    }
 
     @Override
     public void finish(Path logDirectory, long startLsn, long endLsn) {
