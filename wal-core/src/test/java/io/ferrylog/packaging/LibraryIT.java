@@ -1,0 +1,79 @@
+package io.ferrylog.packaging;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.packaging.Installed.Outcome;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs the project in src/it/consumer, which the build has compiled against the installed jar. */
+class LibraryIT {
+  private static final Path CONSUMER = Path.of("target/it/consumer/target/consumer-1.jar");
+
+  @TempDir Path scratch;
+
+  @Test
+  void aUserGetsNeitherAgronaNorChronicleNorTheToolsLibraries() throws IOException {
+    assertThat(dependencies())
+        .map(jar -> String.valueOf(jar.getParent().getParent().getFileName()))
+        .containsExactlyInAnyOrder("wal-core", "jctools-core-jdk11", "jctools-core", "jspecify");
+  }
+
+  @Test
+  void runsOnTheClassPathWithNoFlagAndNoWarning() throws Exception {
+    assertReplays("null", "--class-path", path(), "consumer.Main", scratch);
+  }
+
+  @Test
+  void runsOnTheModulePathWithNoFlagAndNoWarning() throws Exception {
+    assertReplays("io.ferrylog", "--module-path", path(), "-m", "consumer/consumer.Main", scratch);
+  }
+
+  @Test
+  void theLibrarysJarsLeaveOutTheTool() throws IOException {
+    assertThat(entries("")).contains("module-info.class").noneMatch(name -> name.contains("/cli/"));
+    assertThat(entries("-sources"))
+        .contains("io/ferrylog/Wal.java")
+        .noneMatch(name -> name.contains("/cli/"));
+  }
+
+  @Test
+  void theJavadocHasTheExportedPackagesAlone() throws IOException {
+    assertThat(entries("-javadoc"))
+        .anyMatch(name -> name.endsWith("io/ferrylog/Wal.html"))
+        .noneMatch(name -> name.contains("/cli/") || name.contains("/internal/"));
+  }
+
+  private void assertReplays(String module, Object... args) throws Exception {
+    List<String> out = List.of("module " + module, "committed", "synced later", "left to close");
+    assertThat(Installed.run(Installed.java(args), scratch))
+        .isEqualTo(new Outcome(0, out, List.of()));
+  }
+
+  private static String path() throws IOException {
+    return Stream.concat(Stream.of(CONSUMER), dependencies().stream())
+        .map(Path::toString)
+        .collect(joining(File.pathSeparator));
+  }
+
+  private static List<Path> dependencies() throws IOException {
+    try (JarFile jar = new JarFile(CONSUMER.toFile())) {
+      String resolved = jar.getManifest().getMainAttributes().getValue("Class-Path");
+      return Stream.of(resolved.split(" ")).map(Installed.REPOSITORY::resolve).toList();
+    }
+  }
+
+  private static List<String> entries(String suffix) throws IOException {
+    try (JarFile jar = new JarFile(Installed.jar(suffix).toFile())) {
+      return jar.stream().map(JarEntry::getName).toList();
+    }
+  }
+}
