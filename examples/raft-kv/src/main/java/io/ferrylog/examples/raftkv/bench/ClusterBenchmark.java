@@ -7,8 +7,8 @@ import java.nio.file.Path;
 
 /** A cluster on each storage. Both stay up, and one idles while the other is measured. */
 final class ClusterBenchmark {
-  private static final long WARM_UP_MILLIS = 15_000;
-  private static final long TRIAL_MILLIS = 1500;
+  private static final long WARM_UP_MILLIS = 12_000;
+  private static final long TRIAL_MILLIS = 1200;
   private static final int MANY_CLIENTS = 64;
   private static final int KEYS = 10_000;
 
