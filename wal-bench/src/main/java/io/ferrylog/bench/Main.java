@@ -7,11 +7,12 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import io.ferrylog.bench.os.Machine;
 import io.ferrylog.bench.report.Page;
 import io.ferrylog.bench.report.Report;
+import io.ferrylog.bench.result.Results;
 import io.ferrylog.bench.result.ResultsFile;
 import io.ferrylog.bench.suite.Cases;
+import io.ferrylog.bench.suite.ForkOptions;
 import io.ferrylog.bench.suite.Forks;
 import io.ferrylog.bench.suite.Group;
-import io.ferrylog.bench.suite.PeerSettings;
 import io.ferrylog.bench.suite.Run;
 import io.ferrylog.bench.suite.Selection;
 import io.ferrylog.bench.suite.Trial;
@@ -23,7 +24,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.concurrent.Callable;
@@ -48,8 +48,7 @@ public final class Main implements Callable<Integer> {
   @Option(names = "--out", description = "Where the results go (${DEFAULT-VALUE}).")
   Path out = Path.of("target", "bench");
 
-  @Option(names = "--jvm-arg", description = "A further flag for the measured JVMs.")
-  List<String> jvmArgs = new ArrayList<>();
+  @Mixin ForkOptions forkOptions = new ForkOptions();
 
   @Option(names = "--resume", description = "Go on with the last run, skipping what succeeded.")
   boolean resume;
@@ -60,7 +59,7 @@ public final class Main implements Callable<Integer> {
   @Option(names = "--page", description = "Also put the tables and charts into this page.")
   @Nullable Path page;
 
-  @Option(names = "--list", description = "List the cases.")
+  @Option(names = "--list", description = "List the groups and their cases.")
   boolean list;
 
   @Option(
@@ -97,22 +96,24 @@ public final class Main implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     if (list) {
-      groups.stream()
-          .flatMap(group -> group.cases().stream())
-          .forEach(each -> console.printf("%-16s %s%n", each.name(), each.title()));
+      for (Group group : groups) {
+        console.printf("%-20s %s%n", group.name(), group.title());
+        group.cases().forEach(each -> console.printf("  %-18s %s%n", each.name(), each.title()));
+      }
       return 0;
     }
     Path home = Files.createDirectories(selection.isSearch() ? out.resolve("search") : out);
     ResultsFile file = new ResultsFile(home.resolve("results.tsv"));
     int failures = reportOnly ? 0 : measure(selection.trials(), home, file);
 
-    Report report = new Report(groups, file.read());
+    Results results = file.read();
+    Report report = new Report(groups, results);
     if (selection.isSearch()) {
-      Path winners = home.resolve("peer-settings.properties");
-      PeerSettings.writeWinners(report.results(), winners);
-      console.println("The best settings, for --peer-settings: " + winners);
+      selection.peerSettings().storeWinners(results);
+      console.println("The winners are stored.");
     } else {
-      console.printf("%n%s%n", report.targets());
+      Results shown = reportOnly ? results : results.ofRun(lastRun(file));
+      console.printf("%n%s%n", new Report(groups, shown).targets());
     }
     Page.create(home.resolve("report.md"), report);
     if (page != null) {
@@ -132,7 +133,9 @@ public final class Main implements Callable<Integer> {
     try (PrintStream jmhLog =
         new PrintStream(
             Files.newOutputStream(home.resolve("jmh.log"), CREATE, APPEND), true, UTF_8)) {
-      Forks forks = new Forks(logs, jvmArgs, jmhLog);
+      Forks forks = new Forks(logs, forkOptions, jmhLog);
+      // JMH relays to it what the peers print.
+      System.setOut(jmhLog);
       // A hook, so that an interrupted run leaves no gigabytes behind.
       Runtime.getRuntime().addShutdownHook(new Thread(forks::close));
       console.println(trials.size() + " trials");
@@ -151,7 +154,7 @@ public final class Main implements Callable<Integer> {
   private static String lastRun(ResultsFile file) throws IOException {
     SortedMap<String, String> runs = file.read().runs();
     if (runs.isEmpty()) {
-      throw new IllegalArgumentException(file.path() + " holds no run to resume");
+      throw new IllegalArgumentException(file.path() + " holds no run");
     }
     return runs.lastKey();
   }

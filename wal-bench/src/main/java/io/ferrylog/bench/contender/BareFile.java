@@ -66,6 +66,8 @@ final class BareFile implements Log {
 
   private void write(int length) throws IOException {
     if (offset >= fileBytes) {
+      // Or the next lap would overwrite bytes in the page cache that the device never saw.
+      channel.force(false);
       offset = 0;
     }
     ByteBuffer bytes = piece.slice(0, length);

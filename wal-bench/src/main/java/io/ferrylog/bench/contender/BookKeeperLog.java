@@ -10,6 +10,7 @@ import io.netty.buffer.Unpooled;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import org.apache.bookkeeper.bookie.Journal;
 import org.apache.bookkeeper.bookie.LedgerDirsManager;
@@ -37,6 +38,9 @@ final class BookKeeperLog implements Log {
   BookKeeperLog(Usage usage, Settings settings) throws IOException {
     File journals = Files.createDirectories(usage.directory().resolve("journal")).toFile();
     File[] ledgers = {Files.createDirectories(usage.directory().resolve("ledgers")).toFile()};
+    // A bookie would have made this: the journal's mark, at its start.
+    Path current = Files.createDirectory(ledgers[0].toPath().resolve("current"));
+    Files.write(current.resolve("lastMark"), new byte[2 * Long.BYTES]);
     ServerConfiguration conf =
         new ServerConfiguration()
             .setJournalDirName(journals.getPath())

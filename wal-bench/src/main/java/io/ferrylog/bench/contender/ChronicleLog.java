@@ -14,9 +14,9 @@ import net.openhft.chronicle.queue.ExcerptAppender;
 import net.openhft.chronicle.queue.RollCycles;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueue;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
-import net.openhft.chronicle.queue.impl.single.ThreadLocalAppender;
 import net.openhft.chronicle.queue.rollcycles.TestRollCycles;
 import net.openhft.chronicle.wire.DocumentContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Chronicle Queue. Nothing syncs it in the background, so its appends promise less than those of
@@ -29,13 +29,14 @@ final class ChronicleLog implements Log {
 
   private final Path directory;
   private final SingleChronicleQueue queue;
-  private final ExcerptAppender sharedAppender;
-  private final boolean shareAppender;
+  private final ThreadLocal<Writer> writers = ThreadLocal.withInitial(Writer::new);
+  private final @Nullable Writer sharedWriter;
+
   private final boolean writeBytes;
 
   ChronicleLog(Usage usage, Settings settings) {
     directory = usage.directory();
-    shareAppender = settings.flag("shareAppender", false);
+
     writeBytes = settings.flag("writeBytes", true);
     queue =
         SingleChronicleQueueBuilder.binary(directory)
@@ -46,8 +47,7 @@ final class ChronicleLog implements Log {
             .blockSize(settings.number("blockBytes", 64 << 20))
             .syncMode(SyncMode.valueOf(settings.choice("syncMode", "NONE", "ASYNC", "SYNC")))
             .build();
-    sharedAppender = queue.createAppender();
-    sharedAppender.singleThreadedCheckDisabled(true);
+    sharedWriter = settings.flag("shareAppender", false) ? new Writer() : null;
   }
 
   @Override
@@ -61,26 +61,13 @@ final class ChronicleLog implements Log {
   }
 
   private void write(byte[] record, boolean sync) {
-    if (shareAppender) {
+    if (sharedWriter == null) {
+      writers.get().write(record, sync);
+    } else {
       // With more threads than cores, a monitor can beat the queue's own spinning lock.
-      synchronized (this) {
-        write(sharedAppender, record, sync);
+      synchronized (sharedWriter) {
+        sharedWriter.write(record, sync);
       }
-    } else {
-      write(ThreadLocalAppender.acquireThreadLocalAppender(queue), record, sync);
-    }
-  }
-
-  private void write(ExcerptAppender appender, byte[] record, boolean sync) {
-    if (writeBytes) {
-      appender.writeBytes(BytesStore.wrap(record));
-    } else {
-      try (DocumentContext document = appender.writingDocument()) {
-        document.wire().bytes().write(record);
-      }
-    }
-    if (sync) {
-      appender.sync();
     }
   }
 
@@ -100,5 +87,33 @@ final class ChronicleLog implements Log {
   @Override
   public void close() {
     queue.close();
+  }
+
+  /** An appender, for one thread at a time. It wraps a record once, as a careful user would. */
+  private final class Writer {
+    private final ExcerptAppender appender = queue.createAppender();
+    private byte[] wrapped = {};
+    private BytesStore<?, ?> store = BytesStore.wrap(wrapped);
+
+    Writer() {
+      appender.singleThreadedCheckDisabled(true);
+    }
+
+    void write(byte[] record, boolean sync) {
+      if (writeBytes) {
+        if (record != wrapped) {
+          wrapped = record;
+          store = BytesStore.wrap(record);
+        }
+        appender.writeBytes(store);
+      } else {
+        try (DocumentContext document = appender.writingDocument()) {
+          document.wire().bytes().write(record);
+        }
+      }
+      if (sync) {
+        appender.sync();
+      }
+    }
   }
 }

@@ -43,6 +43,16 @@ public enum Contender {
     return List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, LOCKED).contains(this);
   }
 
+  /** How many segments it must fill and discard until it writes into a file that it has used. */
+  public int segmentsUntilReuse() {
+    return switch (this) {
+      // Its first segments are small, and it makes spares ahead.
+      case FERRYLOG -> 6;
+      case ROCKSDB, ARTEMIS, LOCKED -> 3;
+      default -> 0;
+    };
+  }
+
   /** Opens this contender's log. */
   public Log open(Usage usage, Settings settings) throws Exception {
     Log log =

@@ -31,6 +31,7 @@ public final class PeerRuntime {
     OPENED_PACKAGES.forEach(name -> flags.add("--add-opens=" + name + "=ALL-UNNAMED"));
     flags.add("-Dchronicle.analytics.disable=true");
     flags.add("-Dchronicle.announcer.disable=true");
+    flags.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
     flags.add("-Djvm.resource.tracing=false");
     flags.add("-Dio.netty.leakDetection.level=disabled");
     flags.add("-Dio.netty.tryReflectionSetAccessible=true");

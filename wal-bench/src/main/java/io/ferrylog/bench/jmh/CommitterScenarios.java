@@ -17,6 +17,7 @@ import org.openjdk.jmh.annotations.State;
 @State(Scope.Benchmark)
 @BenchmarkMode(Mode.SingleShotTime)
 public class CommitterScenarios {
+  private static final long BACKLOG_MILLIS = 500;
   private static final long CROWD_MILLIS = 60;
   private static final int COMMITS_AFTER_DROP = 5;
 
@@ -65,42 +66,27 @@ public class CommitterScenarios {
   private void think() {
     if (thinkMicros > 0) {
       double nanos = ThreadLocalRandom.current().nextExponential() * thinkMicros * 1e3;
-      Arrivals.sleepUntil(System.nanoTime() + Math.round(nanos));
+      OpenLoop.sleepUntil(System.nanoTime() + Math.round(nanos));
     }
   }
 
-  /**
-   * Commits fall due on a schedule, and a pool of threads makes them. Each is timed from when it
-   * was due and none is dropped, so a stall is charged to every commit that it held up.
-   */
+  /** Commits fall due on a schedule, and a pool of threads makes them. */
   @Benchmark
   public void openLoop(Subject subject, RunningLog running) throws Exception {
-    long begin = System.nanoTime();
-    long measureFrom = begin + MILLISECONDS.toNanos(subject.warmUpMillis);
-    long end = measureFrom + MILLISECONDS.toNanos(subject.measureMillis);
-    Arrivals arrivals = new Arrivals(begin, rate);
-    Latencies latencies = new Latencies();
-    Crew crew =
-        new Crew(
-            committers,
-            subject,
-            running,
-            client -> {
-              for (long due = arrivals.takeNext(); due - end < 0; due = arrivals.takeNext()) {
-                Arrivals.sleepUntil(due);
-                client.commit();
-                if (due - measureFrom >= 0) {
-                  latencies.addSince(due);
-                }
-              }
-            });
-    Arrivals.sleepUntil(measureFrom);
+    OpenLoop loop =
+        new OpenLoop(
+            rate,
+            MILLISECONDS.toNanos(subject.warmUpMillis),
+            MILLISECONDS.toNanos(subject.measureMillis),
+            MILLISECONDS.toNanos(BACKLOG_MILLIS));
+    Crew crew = new Crew(committers, subject, running, client -> loop.work(client::commit));
+    loop.awaitWarmUp();
     Counters start = Counters.read(subject.directory());
     crew.join();
     FiguresProfiler.report(Metric.OFFERED_RATE, rate);
-    FiguresProfiler.report(Metric.RATE, latencies.count() / start.secondsSince());
-    start.reportCostSince((double) latencies.count());
-    latencies.report();
+    FiguresProfiler.report(Metric.RATE, loop.served() / start.secondsSince());
+    start.reportCostSince((double) loop.served());
+    loop.latencies().report();
   }
 
   /**

@@ -16,52 +16,51 @@ import org.openjdk.jmh.annotations.TearDown;
 @SuppressWarnings("NullAway.Init") // JMH calls open.
 public class RunningLog {
   private static final long MAX_GROWTH_BYTES = 16L << 30;
-  private static final int AGEING_SEGMENTS = 3;
+  private static final int REHEARSAL_BYTES = 32 << 20;
   private static final int AGEING_RECORD_BYTES = 32 << 10;
 
-  /**
-   * {@code growing} keeps everything. {@code recycling} discards old files as it goes, and {@code
-   * aged} has been doing so since before the trial, which a slow workload would not get to.
-   */
-  @Param("aged")
-  public String life;
+  /** Whether old files are discarded, and have been since before the trial. If not, it grows. */
+  @Param("true")
+  public boolean recycling;
 
   /** Whether the workload only appends, so that the log must sync by itself. */
   @Param("false")
   public boolean async;
 
   Log log;
-  private boolean recycling;
+
   private Chore discarder;
   private final AtomicLong bytes = new AtomicLong();
 
   @Setup
   public void open(Subject subject) throws Exception {
-    recycling =
-        switch (life) {
-          case "growing" -> false;
-          case "recycling", "aged" -> true;
-          default ->
-              throw new IllegalArgumentException(
-                  "life=" + life + " is not growing, recycling or aged");
-        };
     Usage usage = new Usage(subject.directory(), recycling, async);
     log = subject.contender().open(usage, subject.settings());
-    if (life.equals("aged")) {
-      age();
+    if (recycling) {
+      age(subject.contender().segmentsUntilReuse());
+    }
+    if (async) {
+      rehearse(subject.newRecord());
     }
     discarder = new Chore("discarder", Chore.NEVER, log::discardOld);
     subject.slowDownDisk();
   }
 
-  private void age() throws Exception {
+  private void age(int segments) throws Exception {
     byte[] record = Subject.noise(AGEING_RECORD_BYTES);
-    for (int segment = 0; segment < AGEING_SEGMENTS; segment++) {
+    for (int segment = 0; segment < segments; segment++) {
       for (int size = 0; size < Log.SEGMENT_BYTES; size += record.length) {
         log.append(record);
       }
       log.commit(record);
       log.discardOld();
+    }
+  }
+
+  /** Lets the compiler work before many threads crowd it out, which helps long code paths most. */
+  private void rehearse(byte[] record) throws Exception {
+    for (int size = 0; size < REHEARSAL_BYTES; size += record.length) {
+      log.append(record);
     }
   }
 

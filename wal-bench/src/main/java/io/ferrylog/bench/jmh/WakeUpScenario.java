@@ -49,7 +49,7 @@ public class WakeUpScenario {
       }
       client.append();
     }
-    Arrivals.sleepUntil(start + MILLISECONDS.toNanos(millis));
+    OpenLoop.sleepUntil(start + MILLISECONDS.toNanos(millis));
     return appends;
   }
 }

@@ -14,9 +14,10 @@ public final class SyncHook {
 
   /**
    * Compiles the library in {@code directory}, and returns an executable that starts this JDK's
-   * {@code java} with it preloaded.
+   * {@code java} with it preloaded, under {@code wrapper} if that is a command.
    */
-  public static Path buildLauncher(Path directory) throws IOException, InterruptedException {
+  public static Path buildLauncher(Path directory, String wrapper)
+      throws IOException, InterruptedException {
     Path source = directory.resolve("sync_hook.c");
     Path library = directory.resolve("libsynchook.so");
     try (InputStream text = SyncHook.class.getResourceAsStream("sync_hook.c")) {
@@ -32,13 +33,14 @@ public final class SyncHook {
         #!/bin/sh
         export %s=%s LD_PRELOAD=%s
         export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-        exec %s "$@"
+        exec %s %s "$@"
         """
             .formatted(
                 LIBRARY_VARIABLE,
                 quoted(library),
                 library.getFileName(),
                 quoted(directory),
+                wrapper,
                 quoted(Commands.java())));
     Commands.run("chmod", "+x", launcher);
     return launcher;

@@ -30,9 +30,9 @@ import org.jfree.data.category.DefaultCategoryDataset;
 
 /** A bar chart for a group: a cluster for each case, and in it a bar for each entry. */
 final class Charts {
-  private static final int WIDTH = 860;
+  private static final int WIDTH = 760;
   private static final int FRAME_HEIGHT = 120;
-  private static final int BAR_HEIGHT = 19;
+  private static final int BAR_HEIGHT = 15;
   private static final Map<Contender, Color> COLOURS =
       Map.of(
           Contender.FERRYLOG, new Color(0x0072b2),

@@ -9,14 +9,15 @@ import java.util.Locale;
 final class Figures {
   private Figures() {}
 
-  /** Three significant digits, which is more than the noise allows. */
+  /** Three significant digits, which is more than the noise allows, or four below 10,000. */
   static String number(double value) {
     if (!Double.isFinite(value)) {
       return "";
     }
     NumberFormat format = NumberFormat.getInstance(Locale.US);
     format.setMaximumFractionDigits(4);
-    return format.format(BigDecimal.valueOf(value).round(new MathContext(3)));
+    int digits = value >= 1000 && value < 10_000 ? 4 : 3;
+    return format.format(BigDecimal.valueOf(value).round(new MathContext(digits)));
   }
 
   static String ratio(double value) {

@@ -4,80 +4,73 @@ import io.ferrylog.bench.suite.Group;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
- * Puts a report into a Markdown page, between the lines {@code <!-- NAME -->} and {@code <!-- /NAME
- * -->} for the names targets, wins, runs and details. Charts go in {@code charts/} beside the page.
+ * Fills the slots of a Markdown page, and leaves the rest of it. A slot is the lines between {@code
+ * <!-- NAME -->} and {@code <!-- /NAME -->}, where the name is {@code targets}, {@code runs},
+ * {@code wins}, {@code table GROUP} or {@code chart GROUP}. Charts go in {@code charts/} beside the
+ * page.
  */
 public final class Page {
-  private static final String BLANK =
-      """
-      # Ferrylog's benchmarks
-
-      ## Targets
-
-      <!-- targets -->
-      <!-- /targets -->
-
-      <!-- runs -->
-      <!-- /runs -->
-
-      ## Where a peer wins
-
-      <!-- wins -->
-      <!-- /wins -->
-
-      ## All figures
-
-      <!-- details -->
-      <!-- /details -->
-      """;
+  private static final Pattern SLOT =
+      Pattern.compile("<!-- ([a-z][a-z0-9 -]*) -->.*?<!-- /\\1 -->", Pattern.DOTALL);
 
   private Page() {}
 
-  /** Writes a page that holds the report alone. */
+  /** Writes a page that holds the whole report. */
   public static void create(Path page, Report report) throws IOException {
-    Files.writeString(page, BLANK);
+    StringBuilder text = new StringBuilder("# Ferrylog's benchmarks\n\n## Targets\n\n");
+    text.append(slot("targets", "")).append("\n\n").append(slot("runs", ""));
+    text.append("\n\n## Where a peer wins\n\n").append(slot("wins", "")).append('\n');
+    for (Group group : report.groups()) {
+      if (report.details(group).isPresent()) {
+        text.append("\n## ").append(group.title()).append("\n\n");
+        text.append(slot("chart " + group.name(), "")).append("\n\n");
+        text.append(slot("table " + group.name(), "")).append('\n');
+      }
+    }
+    Files.writeString(page, text);
     update(page, report);
   }
 
-  /** Replaces the report in a page, and leaves the rest of it. */
+  /** Replaces what is in each slot. */
   public static void update(Path page, Report report) throws IOException {
-    String text = Files.readString(page);
-    text = replace(text, "targets", report.targets());
-    text = replace(text, "runs", report.runs());
-    text = replace(text, "wins", report.peerWins());
-    // Drawing needs fonts, which a server may lack. The tables above are saved before it starts.
-    Files.writeString(page, text);
-    Files.writeString(page, replace(text, "details", details(page, report)));
+    Matcher slots = SLOT.matcher(Files.readString(page));
+    StringBuilder text = new StringBuilder();
+    while (slots.find()) {
+      String name = slots.group(1);
+      slots.appendReplacement(
+          text, Matcher.quoteReplacement(slot(name, content(name, page, report))));
+    }
+    if (text.isEmpty()) {
+      throw new IllegalArgumentException(page + " has no slot, such as " + slot("targets", ""));
+    }
+    Files.writeString(page, slots.appendTail(text));
   }
 
-  private static String details(Path page, Report report) throws IOException {
-    StringBuilder text = new StringBuilder();
+  private static String slot(String name, String content) {
+    String body = content.isBlank() ? "" : "\n\n" + content.strip() + "\n\n";
+    return "<!-- " + name + " -->" + body + "<!-- /" + name + " -->";
+  }
+
+  private static String content(String name, Path page, Report report) throws IOException {
     for (Group group : report.groups()) {
-      Optional<String> table = report.details(group);
-      if (table.isPresent()) {
-        text.append("### ").append(group.title()).append("\n\n");
+      if (name.equals("table " + group.name())) {
+        return report.details(group).orElse("Not measured.");
+      }
+      if (name.equals("chart " + group.name())) {
         String chart = "charts/" + group.name() + ".png";
-        if (Charts.draw(group, report.results(), page.resolveSibling(chart))) {
-          text.append("![%s](%s)\n\n".formatted(group.title(), chart));
-        }
-        text.append(table.get()).append('\n');
+        boolean drawn = Charts.draw(group, report.results(), page.resolveSibling(chart));
+        return drawn ? "![%s](%s)".formatted(group.title(), chart) : "";
       }
     }
-    return text.toString();
-  }
-
-  static String replace(String page, String name, String content) {
-    String open = "<!-- " + name + " -->";
-    String close = "<!-- /" + name + " -->";
-    int start = page.indexOf(open);
-    int end = page.indexOf(close);
-    if (start < 0 || end < start) {
-      throw new IllegalArgumentException("the page lacks " + open + " followed by " + close);
-    }
-    String head = page.substring(0, start + open.length());
-    return head + "\n\n" + content.strip() + "\n\n" + page.substring(end);
+    return switch (name) {
+      case "targets" -> report.targets();
+      case "runs" -> report.runs();
+      case "wins" -> report.peerWins();
+      default -> throw new IllegalArgumentException(page + " has an unknown slot: " + name);
+    };
   }
 }

@@ -56,17 +56,18 @@ public record Report(List<Group> groups, Results results) {
   private static List<String> targetRow(Case each, Verdict verdict) {
     Target target = verdict.target();
     String bound = target.metric().higherIsBetter() ? "≥ " : "≤ ";
+    boolean plainLimit = target.reference() instanceof Target.Fixed && target.factor() == 1;
     List<String> outcome = new ArrayList<>();
     outcome.add(!verdict.measured() ? "not measured" : verdict.met() ? "yes" : "**no**");
-    outcome.addAll(verdict.caveats());
+    outcome.addAll(verdict.notes());
     return List.of(
         each.title(),
         target.metric().heading(),
         number(verdict.figure()),
-        (number(verdict.reference()) + " " + verdict.referenceName()).strip(),
-        ratio(verdict.ratio()),
-        bound + (verdict.reference() == 0 ? "0" : ratio(target.factor())),
-        String.join(", ", outcome));
+        plainLimit ? "" : (number(verdict.reference()) + " " + verdict.referenceName()).strip(),
+        plainLimit ? "" : ratio(verdict.ratio()),
+        bound + (plainLimit ? number(verdict.reference()) : ratio(target.factor())),
+        String.join("; ", outcome));
   }
 
   /** Every peer that beats Ferrylog in a case, by the figure that ranks that case. */

@@ -20,6 +20,11 @@ import java.util.function.Predicate;
  * @param runs a description of each run, by its start
  */
 public record Results(SortedMap<String, String> runs, List<Sample> samples) {
+  /** What one run alone measured. */
+  public Results ofRun(String run) {
+    return new Results(runs, samples.stream().filter(s -> s.run().equals(run)).toList());
+  }
+
   /** The samples that count in a case. A trial that was made again counts once. */
   public List<Sample> current(String caseName) {
     List<Sample> ofCase = samples.stream().filter(s -> s.caseName().equals(caseName)).toList();

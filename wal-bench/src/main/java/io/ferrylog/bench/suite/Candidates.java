@@ -4,84 +4,115 @@ import io.ferrylog.bench.contender.Contender;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The settings that {@code --search} tries. Each keeps the guarantee that the workload needs. */
+/**
+ * The settings that {@code --search} tries, the likeliest first. Each keeps the guarantee that the
+ * workload needs. A case and the one that it is tuned as get lists that correspond item by item.
+ */
 final class Candidates {
+  private static final String FLUSH_AT_ONCE = "flushWhenQueueEmpty=true";
+  private static final String LARGE_WRITES = "writeBuffer=1m,groupBytes=4m";
+
   private Candidates() {}
 
   static List<String> of(Contender peer, Workload workload) {
-    return workload.isAsync() ? forAppends(peer) : forCommits(peer, workload);
-  }
-
-  private static List<String> forAppends(Contender peer) {
     return switch (peer) {
-      case ROCKSDB ->
-          List.of(
-              "manualWalFlush=false",
-              "manualWalFlush=true",
-              "manualWalFlush=true,adaptiveYield=false",
-              "manualWalFlush=true,unorderedWrite=true",
-              "manualWalFlush=true,concurrentMemtableWrite=false",
-              "manualWalFlush=true,serialize=true");
-      case BOOKKEEPER ->
-          List.of(
-              "syncData=true",
-              "syncData=false",
-              "syncData=false,writeBuffer=1m,groupBytes=4m",
-              "syncData=false,writeBuffer=1m,groupBytes=4m,queueSize=100000",
-              "syncData=false,writeBuffer=1m,groupBytes=4m,busyWait=true",
-              "syncData=false,writeBuffer=1m,groupBytes=4m,pooledEntries=true");
-      case ARTEMIS ->
-          List.of(
-              "type=mapped",
-              "type=mapped,fileBytes=64m",
-              "type=mapped,bufferTimeout=3333us",
-              "type=nio,bufferTimeout=3333us",
-              "type=nio,bufferTimeout=3333us,fileBytes=64m",
-              "type=aio,bufferTimeout=500us",
-              "type=aio,bufferTimeout=500us,fileBytes=64m");
-      case CHRONICLE ->
-          List.of(
-              "writeBytes=true",
-              "writeBytes=false",
-              "writeBytes=true,shareAppender=true",
-              "writeBytes=false,shareAppender=true",
-              "writeBytes=true,shareAppender=true,blockBytes=1g");
-      default -> List.of("bufferBytes=4m", "bufferBytes=16m,pieceBytes=1m");
+      case ROCKSDB -> rocksDb(workload);
+      case BOOKKEEPER -> bookKeeper(workload);
+      case ARTEMIS -> artemis(workload);
+      case CHRONICLE -> chronicle(workload);
+      case LOCKED -> locked(workload);
+      default -> throw new IllegalArgumentException(peer.label() + " is no peer");
     };
   }
 
-  private static List<String> forCommits(Contender peer, Workload workload) {
-    return switch (peer) {
-      case ROCKSDB ->
-          List.of(
-              "adaptiveYield=true",
-              "adaptiveYield=false",
-              "adaptiveYield=false,concurrentMemtableWrite=false",
-              "adaptiveYield=false,pipelinedWrite=true",
-              "syncApart=true,manualWalFlush=true");
-      case BOOKKEEPER ->
-          List.of(
-              "flushWhenQueueEmpty=true",
-              "flushWhenQueueEmpty=true,alignment=4096",
-              "flushWhenQueueEmpty=true,busyWait=true",
-              "maxGroupWait=1ms",
-              "maxGroupWait=1ms,groupEntries=" + Math.max(1, workload.maxWaiting() / 2 - 1),
-              // It flushes when a group has more entries than this.
-              "maxGroupWait=1ms,groupEntries=" + Math.max(1, workload.maxWaiting() - 1));
-      case ARTEMIS -> artemisCommits(workload.syncMicros());
-      default -> List.of("commit=group", "commit=by-lsn");
-    };
-  }
-
-  /** Artemis's buffer timeout is its commit delay, and the best one goes with the disk's speed. */
-  private static List<String> artemisCommits(long syncMicros) {
-    List<String> candidates = new ArrayList<>(List.of("type=nio", "type=mapped"));
-    long[] timeouts = syncMicros == 0 ? new long[] {4, 100, 400} : new long[] {4, syncMicros + 700};
-    for (String type : List.of("nio", "aio", "mapped")) {
-      for (long micros : timeouts) {
-        candidates.add("type=" + type + ",bufferTimeout=" + micros + "us");
-      }
+  private static List<String> rocksDb(Workload workload) {
+    String buffered = "manualWalFlush=true";
+    if (workload.isAsync()) {
+      List<String> lone = List.of(buffered, buffered + ",unorderedWrite=true");
+      return workload.threads() == 1
+          ? lone
+          : join(List.of(buffered + ",serialize=true", buffered + ",adaptiveYield=false"), lone);
     }
-    return candidates;
+    List<String> always = List.of("adaptiveYield=false", buffered + ",syncApart=true");
+    return workload.maxWaiting() == 1 || workload.syncMicros() > 0
+        ? always
+        : join(always, List.of("adaptiveYield=true", "adaptiveYield=false,pipelinedWrite=true"));
+  }
+
+  private static List<String> bookKeeper(Workload workload) {
+    if (workload.isAsync()) {
+      String unsynced = "syncData=false," + LARGE_WRITES;
+      return List.of(
+          unsynced,
+          unsynced + ",queueSize=100000",
+          unsynced + ",busyWait=true",
+          unsynced + ",pooledEntries=true");
+    }
+    List<String> atOnce =
+        List.of(FLUSH_AT_ONCE, FLUSH_AT_ONCE + ",alignment=4096", FLUSH_AT_ONCE + ",busyWait=true");
+    int waiting = workload.maxWaiting();
+    if (waiting == 1 || workload.isOpenLoop()) {
+      return atOnce;
+    }
+    // It flushes when an entry arrives and more than groupEntries are waiting before it.
+    String everybody = "maxGroupWait=20ms,groupEntries=" + (waiting - 2);
+    String half = "maxGroupWait=1ms,groupEntries=" + (waiting / 2 - 1);
+    if (workload.syncMicros() > 0) {
+      return List.of(everybody, "maxGroupWait=1ms", FLUSH_AT_ONCE);
+    }
+    return join(atOnce, List.of(everybody + "," + LARGE_WRITES, half + "," + LARGE_WRITES));
+  }
+
+  private static List<String> artemis(Workload workload) {
+    if (workload.isAsync()) {
+      return List.of(
+          "type=mapped",
+          "type=mapped,fileBytes=64m",
+          "type=mapped,bufferTimeout=3333us",
+          "type=nio,bufferTimeout=3333us",
+          "type=aio,bufferTimeout=500us");
+    }
+    if (workload.maxWaiting() == 1) {
+      return List.of("type=nio", "type=mapped", timed("nio", 4), timed("aio", 4));
+    }
+    // The buffer timeout is a commit delay. On a slow disk it should cover a sync and the return
+    // of all committers.
+    long sync = workload.syncMicros();
+    long[] timeouts =
+        sync > 0
+            ? new long[] {sync + 400 + 10L * workload.maxWaiting(), 4}
+            : workload.isOpenLoop() ? new long[] {4, 200} : new long[] {4, 200, 600};
+    List<String> candidates = new ArrayList<>();
+    for (long micros : timeouts) {
+      candidates.add(timed("nio", micros));
+      candidates.add(timed("aio", micros));
+    }
+    return sync > 0 ? candidates : join(candidates, List.of(timed("mapped", 4)));
+  }
+
+  private static String timed(String type, long timeoutMicros) {
+    return "type=" + type + ",bufferTimeout=" + timeoutMicros + "us";
+  }
+
+  private static List<String> chronicle(Workload workload) {
+    List<String> lone = List.of("writeBytes=true", "writeBytes=false");
+    return workload.threads() == 1
+        ? lone
+        : join(lone.stream().map(each -> each + ",shareAppender=true").toList(), lone);
+  }
+
+  private static List<String> locked(Workload workload) {
+    if (workload.isAsync()) {
+      return List.of("bufferBytes=4m", "bufferBytes=16m,pieceBytes=1m");
+    }
+    return workload.maxWaiting() == 1
+        ? List.of("commit=group")
+        : List.of("commit=group", "commit=by-lsn");
+  }
+
+  private static List<String> join(List<String> first, List<String> second) {
+    List<String> both = new ArrayList<>(first);
+    both.addAll(second);
+    return both;
   }
 }

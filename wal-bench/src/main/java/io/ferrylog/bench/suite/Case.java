@@ -18,6 +18,7 @@ public final class Case {
   private final List<Entry> quickEntries = new ArrayList<>();
   private final List<Target> targets = new ArrayList<>();
   private @Nullable String halfRateOf;
+  private @Nullable String model;
 
   Case(String name, String title, Workload workload, Pace pace) {
     this.name = name;
@@ -63,6 +64,12 @@ public final class Case {
     return this;
   }
 
+  /** Has peers use what won in a like case, which keeps the search short. */
+  Case tunedAs(String caseName) {
+    model = caseName.equals(name) ? null : caseName;
+    return this;
+  }
+
   public String name() {
     return name;
   }
@@ -85,6 +92,10 @@ public final class Case {
 
   List<Entry> entries(boolean fullSuite) {
     return List.copyOf(fullSuite ? entries : quickEntries);
+  }
+
+  Optional<String> model() {
+    return Optional.ofNullable(model);
   }
 
   Optional<String> halfRateOf() {

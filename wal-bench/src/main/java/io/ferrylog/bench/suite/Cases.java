@@ -32,14 +32,14 @@ import io.ferrylog.bench.jmh.ReopenScenario;
 import io.ferrylog.bench.jmh.ReplayBenchmark;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The suite, in the order in which it runs: first the comparisons with peers and limits. */
 public final class Cases {
   static final int HARD_DISK_MICROS = 8333;
   static final int CLOUD_VOLUME_MICROS = 2000;
 
-  static final Workload APPEND =
-      Workload.of(LogBenchmark.class, "append").with("async", true).with("life", "recycling");
+  static final Workload APPEND = Workload.of(LogBenchmark.class, "append").with("async", true);
   static final Workload COMMIT = Workload.of(LogBenchmark.class, "commit");
 
   private static final List<Contender> DURABLE_PEERS =
@@ -47,6 +47,13 @@ public final class Cases {
   private static final List<Contender> ALL_PEERS =
       List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, LOCKED);
   private static final String[] BARE_MODES = {"direct=false", "direct=true"};
+
+  private static final String[] IO_MODES = {
+    "directIo=false,preallocate=true",
+    "directIo=false,preallocate=false",
+    "directIo=true,preallocate=true",
+    "directIo=true,preallocate=false"
+  };
 
   private Cases() {}
 
@@ -68,12 +75,19 @@ public final class Cases {
     return groups;
   }
 
-  /** Committers in one of the {@link CommitterScenarios}, on a log of their own making. */
+  static Stream<Case> all() {
+    return groups().stream().flatMap(group -> group.cases().stream());
+  }
+
+  static Case named(String name) {
+    return all().filter(each -> each.name().equals(name)).findFirst().orElseThrow();
+  }
+
+  /** Committers in one of the {@link CommitterScenarios}. */
   static Workload committers(String scenario, int count, int syncMicros) {
     return Workload.of(CommitterScenarios.class, scenario)
         .with("committers", count)
-        .with("syncMicros", syncMicros)
-        .with("life", syncMicros == 0 || count == 1 ? "aged" : "recycling");
+        .with("syncMicros", syncMicros);
   }
 
   static String threads(int count) {
@@ -84,7 +98,7 @@ public final class Cases {
     List<Case> cases = new ArrayList<>();
     for (int threads : new int[] {1, 16}) {
       String title = "Async append, recycling, " + threads(threads);
-      Workload workload = APPEND.onThreads(threads).with("life", "aged");
+      Workload workload = APPEND.onThreads(threads);
       cases.add(
           new Case("append-" + threads, title, workload, Pace.REPEATED)
               .run(FERRYLOG, "")
@@ -95,11 +109,13 @@ public final class Cases {
     }
     for (int threads : new int[] {1, 16}) {
       String title = "Async append, growing, " + threads(threads);
-      Workload workload = APPEND.onThreads(threads).with("life", "growing");
+      Workload workload = APPEND.onThreads(threads).with("recycling", false);
       cases.add(
           new Case("growing-" + threads, title, workload, Pace.REPEATED)
-              .run(FERRYLOG, "directIo=false", "directIo=true")
+              .tunedAs("append-" + threads)
+              .run(FERRYLOG, IO_MODES)
               .run(ALL_PEERS)
+              .quick(threads == 1)
               .target(RATE, 1.5, ALL_PEERS));
     }
     var columns = List.of(RATE, CPU_MICROS, ALLOCATED_BYTES, SYNCS_PER_SECOND, DEVICE_BYTES);
@@ -107,13 +123,15 @@ public final class Cases {
   }
 
   private static Group bandwidth() {
-    Workload workload = APPEND.with("recordBytes", 4096).with("life", "aged");
+    Workload workload = APPEND.with("recordBytes", 4096);
     Case large =
         new Case("append-4k", "Async append, 4 KiB records", workload, Pace.REPEATED)
+            .tunedAs("append-1")
             .run(ALL_PEERS)
             .quick(false)
             .run(FERRYLOG, "")
             .run(BARE, BARE_MODES)
+            .run(BARE, "direct=true,pieceBytes=8m")
             .target(MEGABYTES_PER_SECOND, 0.8, List.of(BARE));
     var columns = List.of(MEGABYTES_PER_SECOND, CPU_MICROS, SYNCS_PER_SECOND, DEVICE_BYTES);
     return new Group("bandwidth", "Bandwidth", columns, List.of(large));
@@ -150,8 +168,10 @@ public final class Cases {
     List<Case> cases = new ArrayList<>();
     for (int count : new int[] {1, 5, 10, 50, 100}) {
       Workload workload = committers("closedLoop", count, syncMicros);
+      String model = count == 1 ? "commit-1" : count <= 10 ? "slow-2000-10" : "slow-2000-50";
       Case slow =
           new Case(name + "-" + count, title + ", " + threads(count), workload, Pace.BRIEF)
+              .tunedAs(model)
               .run(DURABLE_PEERS)
               .quick(count == 50 && syncMicros == CLOUD_VOLUME_MICROS)
               .run(FERRYLOG, "");
@@ -205,8 +225,8 @@ public final class Cases {
     Workload running = Workload.of(DeviceBytesScenario.class, "running");
     List<Case> cases =
         List.of(
-            deviceBytes("fresh", running.with("life", "growing")),
-            deviceBytes("recycled", running.with("life", "aged")),
+            deviceBytes("fresh", running.with("recycling", false)),
+            deviceBytes("recycled", running),
             deviceBytes("reopened", Workload.of(DeviceBytesScenario.class, "reopened")));
     var columns = List.of(MEDIAN_DEVICE_BYTES, DEVICE_BYTES);
     return new Group("device", "Device bytes for a lone commit", columns, cases);

@@ -42,18 +42,18 @@ public final class Forks {
   private final Path tools;
   private final Path data;
   private final Path launcher;
-  private final List<String> extraJvmFlags;
+  private final ForkOptions forkOptions;
   private final PrintStream jmhLog;
   private volatile boolean closed;
 
   /** Builds the native parts. {@link #close} removes all that is put under {@code directory}. */
-  public Forks(Path directory, List<String> extraJvmFlags, PrintStream jmhLog)
+  public Forks(Path directory, ForkOptions forkOptions, PrintStream jmhLog)
       throws IOException, InterruptedException {
-    this.extraJvmFlags = extraJvmFlags;
+    this.forkOptions = forkOptions;
     this.jmhLog = jmhLog;
     tools = Files.createTempDirectory("wal-bench-");
     data = Files.createTempDirectory(directory, "wal-bench-").toAbsolutePath();
-    launcher = SyncHook.buildLauncher(tools);
+    launcher = SyncHook.buildLauncher(tools, forkOptions.wrapper);
     PeerRuntime.unpackLibraries(tools);
   }
 
@@ -91,7 +91,7 @@ public final class Forks {
       flags.addAll(List.of("-Djmh.shutdownTimeout=0", "-Djmh.shutdownTimeout.step=0"));
     }
     flags.add("-Djava.io.tmpdir=" + tools);
-    flags.addAll(extraJvmFlags);
+    flags.addAll(forkOptions.jvmArgs);
     ChainedOptionsBuilder options =
         new OptionsBuilder()
             .include("^" + Pattern.quote(workload.type().getName() + "." + workload.method()) + "$")
@@ -113,6 +113,10 @@ public final class Forks {
             .param("warmUpMillis", Long.toString(timing.warmUpMillis()))
             .param("measureMillis", Long.toString(timing.measureMillis()));
     workload.params().forEach(options::param);
+    for (String profiler : forkOptions.profilers) {
+      String[] nameAndOptions = profiler.split(":", 2);
+      options.addProfiler(nameAndOptions[0], nameAndOptions.length == 2 ? nameAndOptions[1] : "");
+    }
     return options.build();
   }
 

@@ -114,7 +114,7 @@ final class MechanismCases {
   }
 
   private static Group writeBesideForce() {
-    Workload workload = Cases.APPEND.with("life", "aged").with("syncMicros", HARD_DISK_MICROS);
+    Workload workload = Cases.APPEND.with("syncMicros", HARD_DISK_MICROS);
     Case beside =
         new Case("beside", "Async append, slow disk of 8333 µs", workload, Pace.BRIEF)
             .run(FERRYLOG, "")
@@ -125,8 +125,7 @@ final class MechanismCases {
   }
 
   private static Group quietWriter() {
-    Workload workload =
-        Workload.of(WakeUpScenario.class, "trickle").with("async", true).with("life", "recycling");
+    Workload workload = Workload.of(WakeUpScenario.class, "trickle").with("async", true);
     Case trickle =
         new Case("wake", "40,000 appends a second", workload, Pace.FIVE_SECONDS)
             .run(FERRYLOG, "")

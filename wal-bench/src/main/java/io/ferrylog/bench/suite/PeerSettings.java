@@ -4,55 +4,76 @@ import io.ferrylog.bench.contender.Contender;
 import io.ferrylog.bench.result.Entry;
 import io.ferrylog.bench.result.Results;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.Properties;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
-/**
- * The best known settings of each peer, as lines of {@code case.peer=settings}. A case without a
- * line takes that of its name cut at the last hyphen, so {@code slow} can stand for many.
- */
+/** The best known settings of each peer, kept in a file as lines of {@code case.peer=settings}. */
 public final class PeerSettings {
-  private final Properties lines = new Properties();
+  private static final String HEADING =
+      "# The winners of `--search`, as CASE.PEER=SETTINGS."
+          + " Without a line a peer runs its first candidate.";
 
-  /** The settings that ship with the suite, overlaid with those of {@code files}. */
-  public PeerSettings(List<Path> files) throws IOException {
-    try (InputStream shipped = PeerSettings.class.getResourceAsStream("peer-settings.properties")) {
-      lines.load(Objects.requireNonNull(shipped));
+  private final Path file;
+  private final SortedMap<String, String> lines = new TreeMap<>();
+
+  /** Reads the file. */
+  public PeerSettings(Path file) throws IOException {
+    if (!Files.exists(file)) {
+      throw new IllegalArgumentException(
+          "there is no " + file + "; run from the project's root, or give --peer-settings");
     }
-    for (Path file : files) {
-      try (InputStream overlay = Files.newInputStream(file)) {
-        lines.load(overlay);
+    this.file = file;
+    for (String line : Files.readAllLines(file)) {
+      if (!line.isBlank() && !line.startsWith("#")) {
+        String[] parts = line.split("=", 2);
+        if (parts.length != 2) {
+          throw new IllegalArgumentException(file + " has a line that is no setting: " + line);
+        }
+        lines.put(parts[0], parts[1]);
       }
     }
   }
 
-  Entry best(String caseName, Contender peer) {
-    String settings = lines.getProperty(caseName + "." + peer.label());
-    if (settings != null) {
-      return new Entry(peer, settings);
+  /**
+   * A peer's winner in a case. One that has not been searched takes the candidate that corresponds
+   * to the winner of the case that it is tuned as, or else the first.
+   */
+  Entry best(Case of, Contender peer) {
+    String own = lines.get(key(of, peer));
+    if (own != null) {
+      return new Entry(peer, own);
     }
-    int hyphen = caseName.lastIndexOf('-');
-    return hyphen < 0 ? Entry.of(peer) : best(caseName.substring(0, hyphen), peer);
+    List<String> candidates = Candidates.of(peer, of.workload());
+    if (of.model().isEmpty()) {
+      return new Entry(peer, candidates.get(0));
+    }
+    Case model = Cases.named(of.model().get());
+    Entry winner = best(model, peer);
+    int index = Candidates.of(peer, model.workload()).indexOf(winner.settings());
+    return index < 0 ? winner : new Entry(peer, candidates.get(index));
   }
 
-  /** Writes the winner among each peer's entries in each case, in the form that is read above. */
-  public static void writeWinners(Results results, Path file) throws IOException {
-    List<String> winners = new ArrayList<>();
+  /** Stores the winners among the results of a search, and keeps the lines of other cases. */
+  public void storeWinners(Results results) throws IOException {
     for (Group group : Cases.groups()) {
       for (Case each : group.cases()) {
         for (Contender peer : Contender.values()) {
-          String key = each.name() + "." + peer.label();
           results
-              .best(each.name(), group.ranking(), e -> peer.isPeer() && e.contender() == peer)
-              .ifPresent(score -> winners.add(key + "=" + score.entry().settings()));
+              .best(each.name(), group.ranking(), entry -> entry.contender() == peer)
+              .ifPresent(score -> lines.put(key(each, peer), score.entry().settings()));
         }
       }
     }
-    Files.write(file, winners);
+    List<String> text = new ArrayList<>(List.of(HEADING));
+    lines.forEach((key, settings) -> text.add(key + "=" + settings));
+    Files.write(file, text);
+  }
+
+  private static String key(Case of, Contender peer) {
+    return of.name() + "." + peer.label();
   }
 }

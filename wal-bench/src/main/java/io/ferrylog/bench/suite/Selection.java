@@ -23,7 +23,7 @@ public final class Selection {
       names = {"-c", "--cases"},
       split = ",",
       paramLabel = "NAME",
-      description = "Only these cases; * matches anything.")
+      description = "Only these cases or groups; * matches anything.")
   List<String> casePatterns = new ArrayList<>();
 
   @Option(
@@ -37,7 +37,7 @@ public final class Selection {
       names = {"-s", "--set"},
       paramLabel = "CONTENDER:SETTINGS",
       description =
-          "Override settings, as in ferrylog:directIo=true,bufferBytes=8388608. Repeat it to"
+          "Override settings, as in ferrylog:directIo=true,bufferBytes=8m. Repeat it to"
               + " compare several; nothing after the colon means no override.")
   List<String> overrides = new ArrayList<>();
 
@@ -56,25 +56,29 @@ public final class Selection {
   @Option(names = "--seconds", description = "Measured time of each trial.")
   @Nullable Double seconds;
 
-  @Option(names = "--search", description = "Try each peer's candidate settings, and nothing else.")
+  @Option(names = "--search", description = "Try the peers' candidate settings; store the winners.")
   boolean search;
 
   @Option(
       names = "--peer-settings",
       paramLabel = "FILE",
-      description = "Use the settings that a search found.")
-  List<Path> peerSettingsFiles = new ArrayList<>();
+      description = "Where the winners are kept (${DEFAULT-VALUE}).")
+  Path peerSettingsFile = Path.of("wal-bench", "peer-settings.properties");
 
   public boolean isSearch() {
     return search;
   }
 
+  public PeerSettings peerSettings() throws IOException {
+    return new PeerSettings(peerSettingsFile);
+  }
+
   /** Case by case; within a case the entries take turns, and each round reverses their order. */
   public List<Trial> trials() throws IOException {
-    PeerSettings peerSettings = new PeerSettings(peerSettingsFiles);
+
     List<Trial> trials = new ArrayList<>();
     for (Case each : cases()) {
-      List<Entry> entries = entries(each, peerSettings);
+      List<Entry> entries = entries(each);
       Timing timing = timing(each);
       Workload workload = each.workload();
       for (Map.Entry<String, String> param : params.entrySet()) {
@@ -94,22 +98,31 @@ public final class Selection {
   }
 
   private List<Case> cases() {
-    List<Case> all = Cases.groups().stream().flatMap(group -> group.cases().stream()).toList();
-    for (String pattern : casePatterns) {
-      if (all.stream().noneMatch(each -> matches(pattern, each))) {
-        throw new IllegalArgumentException("no case is called " + pattern + "; see --list");
+    if (casePatterns.isEmpty()) {
+      return Cases.all().filter(each -> !search || each.model().isEmpty()).toList();
+    }
+    Set<String> names = new LinkedHashSet<>();
+    casePatterns.forEach(pattern -> names.addAll(caseNames(pattern)));
+    return Cases.all().filter(each -> names.contains(each.name())).toList();
+  }
+
+  private static List<String> caseNames(String pattern) {
+    String regex = Pattern.quote(pattern).replace("*", "\\E.*\\Q");
+    List<String> names = new ArrayList<>();
+    for (Group group : Cases.groups()) {
+      for (Case each : group.cases()) {
+        if (group.name().matches(regex) || each.name().matches(regex)) {
+          names.add(each.name());
+        }
       }
     }
-    return all.stream()
-        .filter(c -> casePatterns.isEmpty() || casePatterns.stream().anyMatch(p -> matches(p, c)))
-        .toList();
+    if (names.isEmpty()) {
+      throw new IllegalArgumentException("no case or group is called " + pattern + "; see --list");
+    }
+    return names;
   }
 
-  private static boolean matches(String pattern, Case each) {
-    return each.name().matches(Pattern.quote(pattern).replace("*", "\\E.*\\Q"));
-  }
-
-  private List<Entry> entries(Case each, PeerSettings peerSettings) {
+  private List<Entry> entries(Case each) throws IOException {
     List<Contender> chosen = contenders.stream().map(Contender::labelled).toList();
     Set<Entry> entries = new LinkedHashSet<>();
     // What is asked for by name runs whole, even in the quick suite.
@@ -120,7 +133,7 @@ public final class Selection {
       }
       boolean tunable = contender.isPeer() && entry.settings().isEmpty();
       if (!search) {
-        entries.addAll(overridden(tunable ? peerSettings.best(each.name(), contender) : entry));
+        entries.addAll(overridden(tunable ? peerSettings().best(each, contender) : entry));
       } else if (tunable) {
         Candidates.of(contender, each.workload()).forEach(c -> entries.add(entry.with(c)));
       }

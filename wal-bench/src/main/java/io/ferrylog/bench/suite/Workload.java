@@ -32,6 +32,11 @@ public record Workload(Class<?> type, String method, int threads, Map<String, St
     return method.startsWith("commit") || type == CommitterScenarios.class;
   }
 
+  /** Whether commits arrive on a schedule, whatever became of the earlier ones. */
+  boolean isOpenLoop() {
+    return method.equals("openLoop");
+  }
+
   /** Whether it runs once and keeps its own time, and not in JMH's loop. */
   boolean isScenario() {
     BenchmarkMode mode = type.getAnnotation(BenchmarkMode.class);
