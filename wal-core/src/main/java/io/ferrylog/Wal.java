@@ -422,7 +422,8 @@ public final class Wal implements WalView {
 
   /**
    * Gives up the records before a position, and frees the segments that nothing else keeps. The
-   * change, and the record at that position, are durable on return. It works on a full disk.
+   * change, and the record at that position, are durable on return. It works on a full disk. A
+   * position inside a batch gives up the first part of that batch.
    *
    * @param lsn the first record to keep, or a position; one that was already given up does nothing
    * @throws IllegalArgumentException if it is past the end, or past the last checkpoint's redo LSN

@@ -52,6 +52,10 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
   /**
    * Opens a reader at a position. One that is not durable yet is reached when it is.
    *
+   * <p>A position whose records were lost in a crash or removed by {@link Wal#truncateFrom} stands
+   * for the first record after them. A replica that resumes finds that out by asking {@link
+   * #isDurable} of the last record that it has.
+   *
    * @param fromLsn the first record to read, or a position
    * @return a reader of durable records, which the caller closes
    * @throws LsnUnavailableException if that lies before the first record, inside a record or past

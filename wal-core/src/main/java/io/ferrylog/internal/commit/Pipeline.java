@@ -7,6 +7,7 @@ import io.ferrylog.internal.segment.SegmentStore;
 import io.ferrylog.internal.segment.SegmentWriter;
 import io.ferrylog.internal.support.Backoff;
 import io.ferrylog.internal.support.LogContext;
+import io.ferrylog.internal.support.Resources;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -44,13 +45,17 @@ public final class Pipeline {
     this.context = context;
     this.buffer = buffer;
     this.baseLsn = buffer.reservedLsn();
-    this.segments = new SegmentWriter(store);
+
     this.queue = new CommitQueue(context, callbacks);
-    RingDrain drain = new RingDrain(context, buffer, segments);
-    Lock drainLock = new ReentrantLock(true); // fair, or a busy writer would starve commits
-    this.writer = new Writer(context, buffer, drain, drainLock, this::wakeFlusher);
-    Flush flush = new Flush(context, buffer, segments, drain, drainLock, writer);
-    this.flusher = new Flusher(context, buffer, store, flush, queue, policy);
+    try (Resources untilBuilt = new Resources()) { // The thread factory may refuse.
+      this.segments = untilBuilt.add(new SegmentWriter(store));
+      RingDrain drain = new RingDrain(context, buffer, segments);
+      Lock drainLock = new ReentrantLock(true); // fair, or a busy writer would starve commits
+      this.writer = new Writer(context, buffer, drain, drainLock, this::wakeFlusher);
+      Flush flush = new Flush(context, buffer, segments, drain, drainLock, writer);
+      this.flusher = new Flusher(context, buffer, store, flush, queue, policy);
+      untilBuilt.transfer();
+    }
     buffer.readerAlarm.onRing(context.progress()::signalAll);
   }
 

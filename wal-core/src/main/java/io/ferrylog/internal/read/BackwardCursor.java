@@ -75,6 +75,7 @@ public final class BackwardCursor extends Cursor {
   /** Notes the starts of frames up to the position, at least so far apart; all of them or none. */
   private void collect(long fromLsn, int spacingBytes, LsnStack found) throws IOException {
     try {
+      window.prefetch(log.chain(), fromLsn, position);
       for (long lsn = fromLsn; lsn < position; lsn = frames.endLsn()) {
         read(lsn);
         if (found.isEmpty() || lsn - found.peek() >= spacingBytes) {
