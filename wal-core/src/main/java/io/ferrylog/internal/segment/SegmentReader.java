@@ -4,6 +4,7 @@ import io.ferrylog.error.WalClosedException;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.support.Resources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -102,9 +103,11 @@ public final class SegmentReader implements Closeable {
 
   /** Closes the files that have left the chain, so that deleting them frees their space. */
   public synchronized void keepOnly(Chain chain) throws IOException {
-    for (long sequence : List.copyOf(leastRecentFirst.keySet())) {
-      if (chain.countThrough(sequence) == chain.countThrough(sequence - 1)) {
-        forget(sequence);
+    try (Resources evenIfOneFails = new Resources()) {
+      for (long sequence : leastRecentFirst.keySet()) {
+        if (chain.countThrough(sequence) == chain.countThrough(sequence - 1)) {
+          evenIfOneFails.<Closeable>add(() -> forget(sequence));
+        }
       }
     }
   }
