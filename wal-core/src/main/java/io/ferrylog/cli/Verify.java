@@ -3,6 +3,7 @@ package io.ferrylog.cli;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.ObservedLog;
+import io.ferrylog.internal.recovery.Recovery;
 import io.ferrylog.internal.segment.Chain;
 import io.ferrylog.internal.support.Units;
 import java.io.IOException;
@@ -20,13 +21,21 @@ final class Verify extends LogCommand {
     try (ObservedLog log = new ObservedLog(logDirectory())) {
       Chain chain = log.chain();
       long endLsn = log.endLsn();
+      // The tail cannot be damaged, but it can be in a format that opening refuses.
+      long tailRecords = Recovery.preview(log.directory(), chain, endLsn).recordsPastMark();
       checkRecords(log, endLsn, new Progress(terminal, chain, endLsn));
       terminal.clearProgress();
       terminal.line(
-          "Healthy: %d %s verified, from LSN %d to LSN %d",
-          records, records == 1 ? "record" : "records", chain.firstLsn(), endLsn);
+          "Healthy: %s verified, from LSN %d to LSN %d", count(records), chain.firstLsn(), endLsn);
+      if (tailRecords > 0) {
+        terminal.line("Past the durable mark: %s that recovery would keep", count(tailRecords));
+      }
     }
     return Main.OK;
+  }
+
+  private static String count(long records) {
+    return records + (records == 1 ? " record" : " records");
   }
 
   private void checkRecords(ObservedLog log, long endLsn, Progress progress) throws IOException {

@@ -7,13 +7,14 @@ import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ObservedLog;
 import io.ferrylog.internal.segment.LogDirectory;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Makes, damages and compares logs on the real disk. */
@@ -47,13 +48,18 @@ final class LogFiles {
 
   /** Flips a bit of the log's byte at an LSN. */
   static void flip(Path directory, long lsn) throws IOException {
-    long offset = segmentAt(directory, lsn).offsetOf(lsn);
-    try (RandomAccessFile file = new RandomAccessFile(fileAt(directory, lsn).toFile(), "rw")) {
-      file.seek(offset);
-      int value = file.read();
-      file.seek(offset);
-      file.write(value ^ 1);
-    }
+    edit(directory, lsn, bytes -> bytes.put(0, (byte) (bytes.get(0) ^ 1)));
+  }
+
+  /** Lets a test change the log's bytes from an LSN to the end of its segment. */
+  static void edit(Path directory, long lsn, Consumer<ByteBuffer> change) throws IOException {
+    editFile(fileAt(directory, lsn), (int) segmentAt(directory, lsn).offsetOf(lsn), change);
+  }
+
+  static void editFile(Path file, int offset, Consumer<ByteBuffer> change) throws IOException {
+    byte[] bytes = Files.readAllBytes(file);
+    change.accept(ByteBuffer.wrap(bytes).position(offset).slice().order(ByteOrder.LITTLE_ENDIAN));
+    Files.write(file, bytes);
   }
 
   static Map<Path, ByteBuffer> contents(Path directory) throws IOException {

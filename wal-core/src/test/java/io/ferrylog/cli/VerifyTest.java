@@ -2,9 +2,12 @@ package io.ferrylog.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.ferrylog.Logs;
 import io.ferrylog.Wal;
+import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.internal.format.Frame;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -12,8 +15,12 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeSet;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -79,6 +86,57 @@ class VerifyTest {
     Path stranger = LogFiles.fileAt(other, LogFiles.fill(other).get(0));
     Files.copy(stranger, LogFiles.names(directory).segment(99));
     Run.of("verify", directory).failed(2, "Move it out");
+  }
+
+  @Test
+  void wholeRecordsPastTheMarkAreCountedApart() throws IOException {
+    writeEmptyFramePastTheMark(0);
+    assertThat(Run.of("verify", directory).succeeded())
+        .hasSize(2)
+        .endsWith("Past the durable mark: 1 record that recovery would keep");
+  }
+
+  @Test
+  void aTailThatOpeningRefusesIsNotHealthy() throws IOException {
+    writeEmptyFramePastTheMark(Frame.UNKNOWN_FLAGS);
+    Run.of("verify", directory).failed(2, "newer");
+    assertThatExceptionOfType(WalIncompatibleException.class)
+        .isThrownBy(() -> LogFiles.open(directory));
+  }
+
+  private void writeEmptyFramePastTheMark(int flags) throws IOException {
+    long header = Frame.header(0, flags, 0, endLsn, LogFiles.segmentAt(directory, endLsn).salt());
+    LogFiles.edit(directory, endLsn, bytes -> bytes.putLong(header));
+  }
+
+  /** Damages the start of a block, where the headers and marks are, or cuts a file there. */
+  @Test
+  void whatIsCalledHealthyOpensWithEveryRecord(@TempDir Path copies) throws IOException {
+    Map<Path, ByteBuffer> original = LogFiles.contents(directory);
+    List<Path> names = List.copyOf(original.keySet());
+    SplittableRandom random = new SplittableRandom(1);
+    Set<Integer> statuses = new TreeSet<>();
+    for (int round = 0; round < Integer.getInteger("verify.rounds", 40); round++) {
+      Path copy = Files.createDirectory(copies.resolve("copy" + round));
+      Path victim = names.get(random.nextInt(names.size()));
+      int offset = 4096 * random.nextInt(4) + random.nextInt(64);
+      for (Path name : names) {
+        byte[] bytes = original.get(name).array().clone();
+        if (name.equals(victim) && offset < bytes.length) {
+          bytes[offset] ^= 1;
+          bytes = random.nextBoolean() ? bytes : Arrays.copyOf(bytes, offset);
+        }
+        Files.write(copy.resolve(name), bytes);
+      }
+      int status = Run.of("verify", copy).status();
+      statuses.add(status);
+      if (status == 0) {
+        try (Wal wal = LogFiles.open(copy)) {
+          assertThat(Logs.readAll(wal)).as("%s at %d", victim, offset).containsOnlyKeys(lsns);
+        }
+      }
+    }
+    assertThat(statuses).containsExactly(0, 1);
   }
 
   @Test
