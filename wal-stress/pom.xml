@@ -16,6 +16,11 @@
 
   <properties>
     <crash.args/>
+    <jcstress.args/>
+    <!-- One short fork for each test. -->
+    <jcstress.mode>-iters 1 -time 800 -sc false -jvmArgs -XX:+UseSerialGC</jcstress.mode>
+    <jcstress.skip>${skipTests}</jcstress.skip>
+    <jcstress.version>0.16</jcstress.version>
   </properties>
 
   <dependencies>
@@ -28,9 +33,68 @@
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
     </dependency>
+
+    <dependency>
+      <groupId>io.ferrylog</groupId>
+      <artifactId>wal-core</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.openjdk.jcstress</groupId>
+      <artifactId>jcstress-core</artifactId>
+      <version>${jcstress.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <annotationProcessorPaths combine.children="append">
+            <path>
+              <groupId>org.openjdk.jcstress</groupId>
+              <artifactId>jcstress-core</artifactId>
+              <version>${jcstress.version}</version>
+            </path>
+          </annotationProcessorPaths>
+        </configuration>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>jcstress</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${jcstress.skip}</skip>
+              <executable>${java.home}/bin/java</executable>
+              <classpathScope>test</classpathScope>
+              <workingDirectory>${project.build.directory}/jcstress</workingDirectory>
+              <commandlineArgs>-cp %classpath io.ferrylog.stress.StressRun ${jcstress.mode} ${jcstress.args}</commandlineArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
+    <profile>
+      <id>jcstress</id>
+      <properties>
+        <!-- Every JVM configuration that jcstress finds, with its randomized compilers. -->
+        <jcstress.mode>-iters 3 -time 1000 -sc false -fsm 2</jcstress.mode>
+        <jcstress.skip>false</jcstress.skip>
+      </properties>
+    </profile>
+
     <profile>
       <id>crash</id>
       <build>

@@ -1,0 +1,210 @@
+package io.ferrylog.stress;
+
+import static io.ferrylog.stress.Watchdog.STUCK;
+import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
+import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
+
+import io.ferrylog.Logs;
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import io.ferrylog.internal.buffer.LogBuffer;
+import io.ferrylog.internal.commit.Parts;
+import io.ferrylog.sim.SimulatedDisk;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import org.openjdk.jcstress.annotations.Actor;
+import org.openjdk.jcstress.annotations.Arbiter;
+import org.openjdk.jcstress.annotations.JCStressTest;
+import org.openjdk.jcstress.annotations.Outcome;
+import org.openjdk.jcstress.annotations.State;
+import org.openjdk.jcstress.infra.results.LL_Result;
+import org.openjdk.jcstress.infra.results.L_Result;
+
+/**
+ * Committers against a whole log, with its own writer and flusher. Unless a test says otherwise the
+ * flush interval is a day, so no timer makes up for a lost wake-up.
+ */
+public final class CommitStress {
+  private static final long RETAINED_BYTES = 256 << 10;
+  private static final byte[] RECORD = new byte[24];
+
+  private CommitStress() {}
+
+  private static Wal open(WalOptions.Builder options) {
+    return Race.get(() -> Logs.open(new SimulatedDisk(), options));
+  }
+
+  /** Keeps a log small that serves sample after sample. */
+  private static void trim(Wal wal) {
+    if (wal.durableLsn() - wal.firstLsn() > RETAINED_BYTES) {
+      Race.run(() -> wal.truncateBefore(wal.durableLsn()));
+    }
+  }
+
+  @JCStressTest
+  @Outcome(id = "forced, forced", expect = ACCEPTABLE, desc = "Each had its force.")
+  @Outcome(
+      id = ".*unforced.*",
+      expect = FORBIDDEN,
+      desc = "Acknowledged by a force that began before the record was written.")
+  @Outcome(expect = FORBIDDEN, desc = "A commit that arrived during a force got no other.")
+  @State
+  public static class SyncWaitsForAForceAfterTheWrite {
+    private static final WitnessDisk DISK = new WitnessDisk();
+    private static final Wal WAL = Race.get(() -> Logs.open(DISK));
+
+    private final Watchdog watchdog = new Watchdog();
+    private final long count = WAL.nextLsn();
+
+    @Actor
+    public void first(LL_Result r) {
+      r.r1 = Race.get(() -> commit(0));
+    }
+
+    @Actor
+    public void second(LL_Result r) {
+      Race.stagger(30);
+      r.r2 = Race.get(() -> commit(1));
+    }
+
+    private String commit(int author) throws Exception {
+      long lsn = WAL.append(WitnessDisk.record(author, count));
+      switch (ThreadLocalRandom.current().nextInt(4)) {
+        case 0 -> WAL.sync(lsn);
+        case 1 -> WAL.sync();
+        case 2 -> WAL.syncAsync(lsn).get();
+        default -> {
+          while (!WAL.sync(lsn, Duration.ofNanos(20_000))) {
+            Race.giveWay();
+          }
+        }
+      }
+      return watchdog.unlessStuck(DISK.isForced(author, count) ? "forced" : "unforced");
+    }
+
+    @Arbiter
+    public void tidy() {
+      trim(WAL);
+    }
+  }
+
+  @JCStressTest
+  @Outcome(id = "returned", expect = ACCEPTABLE, desc = "The flusher saw the waiter, or was woken.")
+  @Outcome(
+      id = STUCK,
+      expect = FORBIDDEN,
+      desc = "Committer and flusher each sleep until the other acts.")
+  @State
+  public static class NoWakeUpIsLost {
+    /** After a force the flusher spins for less than this, and then goes to sleep. */
+    private static final int FALLING_ASLEEP_MICROS = 60;
+
+    private static final Wal WAL = open(Logs.small());
+
+    private final Watchdog watchdog = new Watchdog();
+
+    /** The flusher is the other actor. */
+    @Actor
+    public void committer(L_Result r) {
+      Race.stagger(FALLING_ASLEEP_MICROS);
+      r.r1 = watchdog.unlessStuck(Race.ending(() -> WAL.commit(RECORD)));
+      trim(WAL);
+    }
+  }
+
+  @JCStressTest
+  @Outcome(id = "forced", expect = ACCEPTABLE, desc = "The flusher saw the append, or was woken.")
+  @Outcome(
+      id = STUCK,
+      expect = FORBIDDEN,
+      desc = "The flusher hibernates over a record, so flushInterval bounds nothing.")
+  @State
+  public static class HibernationAgainstAppend {
+    private static final int APPENDS = 10;
+    private static final Wal WAL = open(Parts.hibernatingAtOnce(Logs.small()));
+
+    private final Watchdog watchdog = new Watchdog();
+
+    /** Appends just after each force, as the flusher, which is the other actor, goes to sleep. */
+    @Actor
+    public void appender(L_Result r) {
+      for (int i = 0; i < APPENDS; i++) {
+        Race.stagger(1);
+        long lsn = Race.get(() -> WAL.append(RECORD));
+        while (WAL.durableLsn() <= lsn) {
+          Race.giveWay();
+        }
+      }
+      r.r1 = watchdog.unlessStuck("forced");
+      trim(WAL);
+    }
+  }
+
+  @JCStressTest
+  @Outcome(
+      id = "in order",
+      expect = ACCEPTABLE,
+      desc = "durable <= written <= published <= reserved.")
+  @Outcome(
+      id = "crossed",
+      expect = FORBIDDEN,
+      desc = "A stage claims bytes that the one before has not finished.")
+  @Outcome(
+      id = "went back",
+      expect = FORBIDDEN,
+      desc = "A frontier took back what a caller may have acted on.")
+  @State
+  public static class FrontiersNeverGoBackOrCross {
+    private static final Wal WAL = open(Logs.small());
+    private static final LogBuffer BUFFER = Parts.bufferOf(WAL);
+
+    /** Sets the writer to work beside the flusher, and is too small to stream through the ring. */
+    private static final byte[] PIECE = new byte[Parts.RING_BYTES / 4];
+
+    private final Watchdog watchdog = new Watchdog();
+    private volatile boolean committed;
+
+    @Actor
+    public void committer() {
+      try {
+        Race.run(() -> WAL.commit(ThreadLocalRandom.current().nextInt(4) == 0 ? PIECE : RECORD));
+      } finally {
+        committed = true;
+      }
+    }
+
+    @Actor
+    public void observer(L_Result r) {
+      Race.run(() -> WAL.append(RECORD));
+      r.r1 = watchdog.unlessStuck(watch());
+    }
+
+    /**
+     * Reads from the last frontier to the first, so one that moves meanwhile cannot seem behind.
+     */
+    private String watch() {
+      long[] before = new long[4];
+      do {
+        long[] now = {
+          WAL.durableLsn(), BUFFER.writtenLsn(), BUFFER.publishedLsn(), BUFFER.reservedLsn()
+        };
+        for (int i = 0; i < now.length; i++) {
+          if (now[i] < before[i]) {
+            return "went back";
+          }
+          if (i > 0 && now[i] < now[i - 1]) {
+            return "crossed";
+          }
+        }
+        before = now;
+        Race.giveWay();
+      } while (!committed);
+      return "in order";
+    }
+
+    @Arbiter
+    public void tidy() {
+      trim(WAL);
+    }
+  }
+}

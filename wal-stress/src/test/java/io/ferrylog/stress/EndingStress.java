@@ -1,0 +1,132 @@
+package io.ferrylog.stress;
+
+import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
+import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
+
+import io.ferrylog.Logs;
+import io.ferrylog.Wal;
+import io.ferrylog.sim.Fault;
+import io.ferrylog.sim.Operation;
+import io.ferrylog.sim.SimulatedDisk;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.openjdk.jcstress.annotations.Actor;
+import org.openjdk.jcstress.annotations.Arbiter;
+import org.openjdk.jcstress.annotations.JCStressTest;
+import org.openjdk.jcstress.annotations.Outcome;
+import org.openjdk.jcstress.annotations.State;
+import org.openjdk.jcstress.infra.results.LL_Result;
+
+/** The end of a whole log against its callers. Each sample has a log of its own. */
+public final class EndingStress {
+  private static final byte[] RECORD = new byte[24];
+
+  /** Held in a field, since a logger that is collected forgets its level. */
+  private static final Logger FAILURE_MESSAGES = Logger.getLogger("io.ferrylog");
+
+  static {
+    FAILURE_MESSAGES.setLevel(Level.OFF);
+  }
+
+  private EndingStress() {}
+
+  private static boolean isFlusher() {
+    return Thread.currentThread().getName().contains("flusher");
+  }
+
+  @JCStressTest
+  @Outcome(
+      id = "WalClosedException, exact",
+      expect = ACCEPTABLE,
+      desc = "All that was accepted is durable, and no more.")
+  @Outcome(
+      id = ".*, lost",
+      expect = FORBIDDEN,
+      desc = "An append succeeded, and close did not force it.")
+  @Outcome(id = ".*, extra", expect = FORBIDDEN, desc = "An append was refused, and is in the log.")
+  @Outcome(expect = FORBIDDEN, desc = "The race hung or failed the log.")
+  @State
+  public static class CloseAgainstAppend {
+    private final Watchdog watchdog = new Watchdog();
+    private final SimulatedDisk disk = new SimulatedDisk();
+    private final Wal wal = Race.get(() -> Logs.open(disk));
+    private volatile boolean appending;
+    private int accepted;
+
+    @Actor
+    public void appender(LL_Result r) {
+      r.r1 = watchdog.unlessStuck(Race.ending(this::appendUntilRefused));
+    }
+
+    private void appendUntilRefused() throws Exception {
+      appending = true;
+      while (true) {
+        wal.append(RECORD);
+        accepted++;
+        if (accepted > 1000) {
+          Race.giveWay(); // The closer has lost its processor.
+        }
+      }
+    }
+
+    @Actor
+    public void closer() {
+      while (!appending) {
+        Race.giveWay();
+      }
+      Race.stagger(20);
+      Race.run(wal::close);
+    }
+
+    @Arbiter
+    public void judge(LL_Result r) {
+      int found = Race.get(this::countAfterPowerCut);
+      r.r2 = watchdog.unlessStuck(found < accepted ? "lost" : found > accepted ? "extra" : "exact");
+    }
+
+    private int countAfterPowerCut() throws Exception {
+      try (Wal reopened = Logs.open(disk.powerCutLosingAll())) {
+        return Logs.readAll(reopened).size();
+      }
+    }
+  }
+
+  @JCStressTest
+  @Outcome(
+      id = "WalFailedException, WalFailedException",
+      expect = ACCEPTABLE,
+      desc = "Both are told.")
+  @Outcome(
+      id = ".*returned.*",
+      expect = FORBIDDEN,
+      desc = "Acknowledged after a failed force, whose writes may be gone.")
+  @Outcome(
+      expect = FORBIDDEN,
+      desc = "A waiter was stranded, or not told that its outcome is unknown.")
+  @State
+  public static class FailedForceAgainstCommit {
+    private final Watchdog watchdog = new Watchdog();
+    private final SimulatedDisk disk = new SimulatedDisk();
+    private final Wal wal = Race.get(() -> Logs.open(disk));
+
+    public FailedForceAgainstCommit() {
+      disk.intercept(Fault.fail(1, call -> Operation.FORCE.test(call) && isFlusher()));
+    }
+
+    @Actor
+    public void first(LL_Result r) {
+      r.r1 = watchdog.unlessStuck(Race.ending(() -> wal.commit(RECORD)));
+    }
+
+    @Actor
+    public void second(LL_Result r) {
+      Race.stagger(100);
+      r.r2 = watchdog.unlessStuck(Race.ending(() -> wal.commit(RECORD)));
+    }
+
+    @Arbiter
+    public void tidy() {
+      Race.ending(wal::close);
+    }
+  }
+}
