@@ -33,6 +33,9 @@ final class OptionProperties {
   /** Properties.load leaves a byte order mark, read as UTF-8 or Latin-1, in the first key. */
   private static final Pattern BYTE_ORDER_MARK = Pattern.compile("^(\uFEFF|ï»¿)");
 
+  /** Reading UTF-8 as Latin-1 also puts this before a no-break space or the µ of µs. */
+  private static final Pattern STRAY_LEAD_BYTE = Pattern.compile("Â(?=[\u00A0µ])");
+
   private final String prefix;
   private final SortedMap<String, String> values = new TreeMap<>();
 
@@ -52,7 +55,7 @@ final class OptionProperties {
     boolean isComment = key.isEmpty() || key.startsWith("#") || key.startsWith("!");
     // A prefix in another case is a slip to be reported, not somebody else's key.
     if (!isComment && key.regionMatches(true, 0, prefix, 0, prefix.length())) {
-      values.put(key, value);
+      values.put(key, STRAY_LEAD_BYTE.matcher(value).replaceAll(""));
     }
   }
 

@@ -127,6 +127,12 @@ class OptionPropertiesTest {
   }
 
   @Test
+  void aPastedNoBreakSpaceSurvivesBeingReadAsLatin1() throws IOException {
+    Properties properties = load("segmentBytes=16\u00A0MiB".getBytes(UTF_8));
+    assertThat(read(properties, "").segmentBytes()).isEqualTo(16 << 20);
+  }
+
+  @Test
   void aFileInUtf16IsRefusedRatherThanIgnored() {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> read(load("wal.directIo=true".getBytes(UTF_16)), "wal."))
