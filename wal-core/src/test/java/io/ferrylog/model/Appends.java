@@ -1,0 +1,149 @@
+package io.ferrylog.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.Logs;
+import io.ferrylog.RecordEncoder;
+import io.ferrylog.Wal;
+import io.ferrylog.error.RecordTooLargeException;
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.error.WalFullException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+
+/** One thread's appends, in every form and size. */
+record Appends(Run run, RandomGenerator random) {
+  private static final Duration SHORT_WAIT = Duration.ofMillis(1);
+
+  private interface Form {
+    long[] append() throws IOException, InterruptedException;
+  }
+
+  private interface SingleForm {
+    long append() throws IOException, InterruptedException;
+  }
+
+  /** What an encoder throws on purpose. */
+  private static final class EncoderFailure extends RuntimeException {
+    private static final long serialVersionUID = 1;
+  }
+
+  void appendOne() throws IOException, InterruptedException {
+    Wal wal = run.wal();
+    ByteBuffer payload = payload();
+    int length = payload.remaining();
+    switch (random.nextInt(6)) {
+      case 0 -> single("append array", payload, () -> wal.append(bytesOf(payload)));
+      case 1 -> {
+        byte[] padded = ByteBuffer.allocate(length + 5).put(3, bytesOf(payload)).array();
+        single("append part of array", payload, () -> wal.append(padded, 3, length));
+      }
+      case 2 -> single("append buffer", payload, () -> wal.append(payload));
+      case 3 ->
+          single(
+              "append by encoder",
+              payload,
+              () -> wal.append(bytesOf(payload), length, this::encode));
+      default -> {
+        if (length < run.options().bufferBytes() / 4 && random.nextBoolean()) {
+          single("tryAppend", payload, () -> wal.tryAppend(payload));
+        } else {
+          single("timed tryAppend", payload, () -> wal.tryAppend(payload, SHORT_WAIT));
+        }
+      }
+    }
+  }
+
+  void commit() throws IOException, InterruptedException {
+    Wal wal = run.wal();
+    ByteBuffer payload = payload();
+    SingleForm form =
+        random.nextBoolean() ? () -> wal.commit(payload) : () -> wal.commit(bytesOf(payload));
+    run.ledger().durableBelow(single("commit", payload, form) + 1);
+  }
+
+  void appendBatch() throws IOException, InterruptedException {
+    List<ByteBuffer> batch = Stream.generate(this::payload).limit(random.nextInt(1, 7)).toList();
+    append("append batch", batch, () -> run.wal().appendAll(batch));
+  }
+
+  void failToEncode() throws IOException, InterruptedException {
+    ByteBuffer payload = payload();
+    RecordEncoder<byte[]> encoder =
+        (bytes, target, lsn) -> {
+          target.put(bytes, 0, bytes.length / 2);
+          throw new EncoderFailure();
+        };
+    try {
+      long lsn =
+          single(
+              "append by failing encoder",
+              payload,
+              () -> run.wal().append(bytesOf(payload), payload.remaining(), encoder));
+      assertThat(lsn).as("the LSN of a record whose encoder threw").isEqualTo(Wal.NO_LSN);
+    } catch (EncoderFailure e) {
+      run.journal().count("encoder threw", payload.remaining());
+    }
+  }
+
+  /** Now and then it dawdles, so that later appends finish first. */
+  private void encode(byte[] bytes, ByteBuffer target, long lsn) {
+    int half = bytes.length / 2;
+    target.put(bytes, 0, half);
+    if (random.nextInt(3) == 0) {
+      LockSupport.parkNanos(100_000);
+    }
+    target.put(bytes, half, bytes.length - half);
+  }
+
+  private long single(String name, ByteBuffer payload, SingleForm form)
+      throws IOException, InterruptedException {
+    return append(name, List.of(payload), () -> new long[] {form.append()});
+  }
+
+  /** Returns the first LSN, or {@link Wal#NO_LSN} if the log refused with a reason. */
+  private long append(String name, List<ByteBuffer> payloads, Form form)
+      throws IOException, InterruptedException {
+    long afterLsn = run.ledger().highestLsn();
+    List<Integer> lengths = payloads.stream().map(ByteBuffer::remaining).toList();
+    try {
+      long[] lsns = form.append();
+      if (lsns[0] != Wal.NO_LSN) {
+        run.journal().count(name, lengths + " at " + Arrays.toString(lsns));
+        run.ledger().appended(payloads, lsns, afterLsn);
+      }
+      return lsns[0];
+    } catch (WalFailedException e) {
+      run.journal().note(name + " " + lengths + " failed");
+      run.ledger().mayHaveAppended(payloads, afterLsn);
+      throw e;
+    } catch (WalFullException | RecordTooLargeException e) {
+      if (!run.mayBeFull()) {
+        throw e;
+      }
+      run.journal()
+          .count(e.getCause() == null ? "refused by the cap" : "refused by a full disk", lengths);
+      return Wal.NO_LSN;
+    }
+  }
+
+  private static byte[] bytesOf(ByteBuffer payload) {
+    byte[] bytes = new byte[payload.remaining()];
+    payload.get(0, bytes);
+    return bytes;
+  }
+
+  /** Mostly small; some span sectors, some the ring and a segment, and a few dozens of segments. */
+  private ByteBuffer payload() {
+    int dice = random.nextInt(2000);
+    int bound =
+        dice == 0 ? 3 << 20 : dice < 40 ? 200_000 : dice < 140 ? 40_000 : dice < 600 ? 5000 : 200;
+    return Logs.payload(random.nextLong(), dice > 1900 ? 0 : random.nextInt(bound));
+  }
+}

@@ -1,0 +1,66 @@
+package io.ferrylog.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import java.util.random.RandomGenerator;
+
+/** A thread of the application. It makes random calls until they are used up or the log throws. */
+record Client(Run run, RandomGenerator random, int calls) implements Callable<Void> {
+  @Override
+  public Void call() {
+    try {
+      for (int i = 0; i < calls && !run.disk().isHalted(); i++) {
+        if (random.nextInt(30) == 0) {
+          callWhileInterrupted();
+        } else {
+          callOnce();
+        }
+      }
+    } catch (IOException | InterruptedException e) {
+      run.journal().note(e);
+      run.requireExcuse(e);
+    }
+    return null;
+  }
+
+  private void callWhileInterrupted() throws IOException {
+    Thread.currentThread().interrupt();
+    try {
+      callOnce();
+      assertThat(Thread.currentThread().isInterrupted()).as("the interrupt is kept").isTrue();
+    } catch (InterruptedException e) {
+      run.journal().count("timed wait interrupted", "");
+    } finally {
+      Thread.interrupted();
+    }
+  }
+
+  private void callOnce() throws IOException, InterruptedException {
+    int dice = random.nextInt(200);
+    if (dice < 70) {
+      new Appends(run, random).appendOne();
+    } else if (dice < 90) {
+      new Appends(run, random).appendBatch();
+    } else if (dice < 96) {
+      new Appends(run, random).failToEncode();
+    } else if (dice < 112) {
+      new Appends(run, random).commit();
+    } else if (dice < 136) {
+      new Waits(run, random).sync();
+    } else if (dice < 160) {
+      new Waits(run, random).awaitPublished();
+    } else if (dice < 176) {
+      new Reads(run, random).read();
+    } else if (dice < 196) {
+      new Upkeep(run, random).changeLifecycle();
+    } else if (dice < 198) {
+      new Backups(run, random).take();
+    } else if (dice < 199) {
+      run.close();
+    } else {
+      run.disk().halt();
+    }
+  }
+}

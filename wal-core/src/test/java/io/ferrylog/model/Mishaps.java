@@ -1,0 +1,141 @@
+package io.ferrylog.model;
+
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.sim.Call;
+import io.ferrylog.sim.Fault;
+import io.ferrylog.sim.Interceptor;
+import io.ferrylog.sim.Operation;
+import io.ferrylog.sim.SimulatedDisk;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+
+/** What goes wrong with the disk during one stretch of a trial. Closing it ends the faults. */
+final class Mishaps implements AutoCloseable {
+  private static final Predicate<Call> ENTRIES =
+      Operation.RENAME.or(Operation.DELETE).or(Operation.SYNC_DIRECTORY);
+
+  /** Matches the calls that change what a crash leaves. */
+  static final Predicate<Call> CHANGES =
+      Operation.WRITE.or(Operation.FORCE).or(Operation.TRUNCATE).or(ENTRIES);
+
+  /** A kind of call, and about how many of them a recovery or a run makes. */
+  private record Target(String name, Predicate<Call> matches, int calls) {}
+
+  private static final List<Target> TARGETS =
+      List.of(
+          new Target("call", Call.ANY, 150),
+          new Target("change", CHANGES, 40),
+          new Target("change", CHANGES, 15),
+          new Target("write", Operation.WRITE, 15),
+          new Target("force", Operation.FORCE, 10),
+          new Target("force of a segment", Operation.FORCE.on(".wal"), 4),
+          new Target("change of a directory", ENTRIES, 6),
+          new Target(
+              "change of the control file",
+              CHANGES.and(call -> call.path().endsWith("ferrylog.control")),
+              8));
+
+  private final SimulatedDisk disk;
+  private final RandomGenerator random;
+  private final Journal journal;
+  private final List<Interceptor> interceptors = new ArrayList<>();
+  private final List<Fault> errors = new CopyOnWriteArrayList<>();
+  private boolean armed;
+
+  Mishaps(SimulatedDisk disk, RandomGenerator random, Journal journal) {
+    this.disk = disk;
+    this.random = random;
+    this.journal = journal;
+    add(journal);
+  }
+
+  void planCrash() {
+    double fraction = random.nextDouble();
+    if (random.nextBoolean()) {
+      plan("crash before", Fault::crashBefore);
+    } else {
+      plan("crash during", (nth, matches) -> Fault.crashDuring(nth, matches, fraction));
+    }
+  }
+
+  void planError() {
+    errors.add(
+        random.nextInt(4) > 0
+            ? plan("error instead of", Fault::fail)
+            : plan("error after", Fault::failAfter));
+  }
+
+  void planShortTransfer() {
+    int bytes = random.nextInt(1, 6000);
+    add(Fault.shorten(random.nextInt(1, 20), Operation.WRITE.or(Operation.READ), bytes));
+  }
+
+  /** Lets other threads get ahead during some calls, as they do on a real disk. */
+  void slowDown() {
+    add(
+        new Interceptor() {
+          @Override
+          public void before(Call call) {
+            if (CHANGES.test(call) && ThreadLocalRandom.current().nextInt(3) == 0) {
+              LockSupport.parkNanos(50_000);
+            }
+          }
+        });
+  }
+
+  private Fault plan(String what, BiFunction<Integer, Predicate<Call>, Fault> maker) {
+    Target target = TARGETS.get(random.nextInt(TARGETS.size()));
+    int nth = 1 + random.nextInt(target.calls);
+    armed = true;
+    journal.note("Planned: " + what + " " + target.name + " " + nth);
+    return add(maker.apply(nth, target.matches));
+  }
+
+  private <T extends Interceptor> T add(T interceptor) {
+    interceptors.add(interceptor);
+    return disk.intercept(interceptor);
+  }
+
+  /** Returns whether a crash or an error has been planned. */
+  boolean isArmed() {
+    return armed;
+  }
+
+  boolean errorHappened() {
+    return errors.stream().anyMatch(Fault::hasFired);
+  }
+
+  /**
+   * Returns whether the log has a reason to throw this. Nothing here is a reason to find damage.
+   */
+  boolean excuse(Throwable thrown) {
+    for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
+      if (!(cause instanceof IOException) || cause instanceof WalCorruptedException) {
+        return false;
+      }
+    }
+    return disk.isHalted() || errorHappened();
+  }
+
+  /** Takes back the promise for published records if an error may have cost the cache a write. */
+  Expectation weaken(Expectation expectation) throws InterruptedException {
+    for (Fault error : errors) {
+      if (error.hasFired() && Operation.FORCE.test(error.awaitFired())) {
+        return expectation.withoutPageCache();
+      }
+    }
+    return expectation;
+  }
+
+  @Override
+  public void close() {
+    interceptors.forEach(disk::stopIntercepting);
+  }
+}

@@ -1,0 +1,103 @@
+package io.ferrylog.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.WalReader;
+import io.ferrylog.error.LsnUnavailableException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.random.RandomGenerator;
+
+/** One thread's reads of a log that others append to and truncate. */
+record Reads(Run run, RandomGenerator random) {
+  private static final int MAX_RECORDS = 30;
+
+  private enum Way {
+    FORWARD,
+    PUBLISHED,
+    BACKWARD
+  }
+
+  void read() throws IOException, InterruptedException {
+    Optional<Entry> picked = run.ledger().pick(random, lsn -> true);
+    if (picked.isEmpty()) {
+      return;
+    }
+    int choice = random.nextInt(Way.values().length + 1);
+    if (choice < Way.values().length) {
+      scan(Way.values()[choice], picked.get().lsn());
+    } else {
+      lookUp(picked.get());
+    }
+  }
+
+  private void lookUp(Entry entry) throws IOException {
+    try {
+      assertThat(run.wal().read(entry.lsn()))
+          .as("the payload of %s", entry)
+          .isEqualTo(entry.payload());
+      run.journal().count("read", entry);
+      run.ledger().durableBelow(entry.lsn() + 1);
+    } catch (LsnUnavailableException e) {
+      run.requireExcuse(e, entry.lsn());
+    }
+  }
+
+  private void scan(Way way, long lsn) throws IOException, InterruptedException {
+    long durableEndLsn = run.ledger().durableEndLsn();
+    NavigableMap<Long, Entry> seen = new TreeMap<>();
+    long lastLsn = lsn;
+    boolean ended = false;
+    try (WalReader reader = open(way, lsn)) {
+      while (seen.size() < MAX_RECORDS && !ended) {
+        ended = !(random.nextBoolean() ? reader.next() : reader.next(Duration.ofNanos(100_000)));
+        if (!ended) {
+          assertThat(
+                  way == Way.BACKWARD
+                      ? reader.lsn() < lastLsn
+                      : seen.isEmpty() || reader.lsn() > lastLsn)
+              .as("LSN %d comes after %d, reading %s", reader.lsn(), lastLsn, way)
+              .isTrue();
+          lastLsn = reader.lsn();
+          seen.put(lastLsn, Entry.at(reader));
+          run.ledger().durableBelow(way == Way.PUBLISHED ? 0 : lastLsn + 1);
+        }
+      }
+    } catch (LsnUnavailableException e) {
+      // Going backward, it may be the place before the last record that was given up.
+      if (way != Way.BACKWARD || !run.ledger().mayBeGone(lastLsn - 1)) {
+        run.requireExcuse(e, lastLsn);
+      }
+    }
+    run.journal().count("read " + way, "from " + lsn + " to " + lastLsn);
+    long fromLsn = way != Way.BACKWARD ? lsn : ended ? 0 : lastLsn;
+    long toLsn = way == Way.BACKWARD ? lsn : ended ? Math.max(lastLsn, durableEndLsn) : lastLsn;
+    run.laterChecks().add(atEnd -> verify(atEnd, seen, fromLsn, toLsn));
+  }
+
+  private WalReader open(Way way, long lsn) throws IOException {
+    return switch (way) {
+      case FORWARD -> run.wal().reader(lsn);
+      case PUBLISHED -> run.wal().publishedReader(lsn);
+      case BACKWARD -> run.wal().backwardReader(lsn);
+    };
+  }
+
+  /** All that was seen was appended, and nothing in the range was passed over. */
+  private void verify(Expectation atEnd, Map<Long, Entry> seen, long fromLsn, long toLsn) {
+    for (Entry entry : seen.values()) {
+      if (atEnd.unplaced().stream().noneMatch(batch -> batch.couldHold(entry))) {
+        assertThat(entry).as("a record that was read").isEqualTo(atEnd.records().get(entry.lsn()));
+      }
+    }
+    for (long lsn : atEnd.records().subMap(fromLsn, toLsn).keySet()) {
+      if (!seen.containsKey(lsn) && !run.ledger().mayBeGone(lsn)) {
+        throw new AssertionError("A reader passed over LSN " + lsn + ", and saw " + seen.values());
+      }
+    }
+  }
+}

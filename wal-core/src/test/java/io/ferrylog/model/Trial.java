@@ -1,0 +1,277 @@
+package io.ferrylog.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import io.ferrylog.Logs;
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import io.ferrylog.WalView;
+import io.ferrylog.sim.SimulatedDisk;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * The life of one log: it is opened, used and crashed, again and again.
+ *
+ * <p>Each crash is tried in several ways, as a kill and as power cuts, and each of these <em>crash
+ * states</em> is recovered and held against the {@link Expectation}. The trial then goes on from
+ * one more. The seed fixes every choice but the order in which threads run.
+ */
+final class Trial implements Callable<Void> {
+  static final Duration HANG_GUARD = Duration.ofMinutes(2);
+
+  private static final int SEEDED_POWER_CUTS = 2;
+
+  private final SplittableRandom random;
+  private final Journal journal;
+  private final ExecutorService threads;
+  private final Optional<Archive> archive;
+  private SimulatedDisk disk = new SimulatedDisk();
+  private Expectation expectation = Expectation.NEW_LOG;
+  private boolean created;
+
+  Trial(long seed, Journal journal, ExecutorService threads) {
+    this.random = new SplittableRandom(seed);
+    this.journal = journal;
+    this.threads = threads;
+    this.archive = oneIn(4) ? Optional.of(new Archive()) : Optional.empty();
+  }
+
+  @Override
+  public Void call() throws Exception {
+    if (oneIn(10)) {
+      journal.note("The disk is like Windows");
+      disk.likeWindows();
+    }
+    if (oneIn(3)) {
+      journal.note("The disk evicts what a failed force loses");
+      disk.evictingAfterFailedForce();
+    }
+    for (int openings = random.nextInt(2, 16); openings > 0; openings--) {
+      boolean crashed = openAndUse();
+      if (!crashed) {
+        assertThat(disk.counters().openHandles()).as("files left open").isZero();
+      }
+      verifyCrashStates();
+      if (crashed || oneIn(2)) {
+        restart();
+      }
+    }
+    if (archive.isPresent()) {
+      verifyArchive(archive.get());
+    }
+    return null;
+  }
+
+  /** Returns whether the process died. */
+  private boolean openAndUse() throws Exception {
+    boolean diskIsLimited = limitSpace();
+    WalOptions.Builder options = RandomOptions.draw(random);
+    archive.ifPresent(target -> options.archiver(target.archiverFor(disk)));
+    journal.note("Opening with " + options.build());
+    Optional<Wal> opened = open(options);
+    if (opened.isPresent()) {
+      use(opened.get(), options.build(), diskIsLimited);
+    }
+    return disk.isHalted();
+  }
+
+  private boolean limitSpace() {
+    disk.liftSpaceLimit();
+    if (!created || !oneIn(5)) {
+      return false;
+    }
+    long freeBytes = oneIn(2) ? 0 : random.nextInt(300_000);
+    journal.note("The disk has " + freeBytes + " bytes free");
+    disk.limitSpace(disk.usedBytes() + freeBytes);
+    return true;
+  }
+
+  /** Returns the log, unless a mishap struck while it was being opened. */
+  private Optional<Wal> open(WalOptions.Builder options) throws Exception {
+    Wal wal = null;
+    try (Mishaps mishaps = new Mishaps(disk, random, journal)) {
+      if (oneIn(3)) {
+        plan(mishaps);
+      }
+      try {
+        wal = Logs.open(disk, options);
+        created = true;
+        expectation = expectation.verify(contents(wal));
+        // The log's threads are running, and may be in the very call that is to fail.
+        if (!mishaps.isArmed()) {
+          return Optional.of(wal);
+        }
+      } catch (IOException e) {
+        if (!mishaps.excuse(e)) {
+          throw e;
+        }
+        journal.count(disk.isHalted() ? "crash in recovery" : "error in recovery", e);
+      }
+      if (wal != null) {
+        disk.halt();
+        assertThatIOException().isThrownBy(wal::close);
+      }
+      expectation = mishaps.weaken(expectation);
+      return Optional.empty();
+    }
+  }
+
+  private Contents contents(Wal wal) throws IOException {
+    Contents contents = Contents.of(wal);
+    journal.note("Found " + contents + "; " + wal.recoveryReport());
+    return contents;
+  }
+
+  private void plan(Mishaps mishaps) {
+    int dice = random.nextInt(10);
+    if (dice < 7) {
+      mishaps.planCrash();
+    }
+    if (dice > 5) {
+      mishaps.planError();
+    }
+    if (oneIn(4)) {
+      mishaps.planShortTransfer();
+    }
+  }
+
+  private void use(Wal wal, WalOptions options, boolean diskIsLimited) throws Exception {
+    try (Mishaps mishaps = new Mishaps(disk, random, journal)) {
+      if (!oneIn(4)) {
+        plan(mishaps);
+      }
+      if (oneIn(3)) {
+        mishaps.slowDown();
+      }
+      Run run =
+          new Run(
+              wal,
+              options,
+              disk,
+              mishaps,
+              new Ledger(expectation),
+              journal,
+              archive.isPresent(),
+              diskIsLimited || options.maxLogBytes() != Long.MAX_VALUE,
+              new ReentrantLock(),
+              new AtomicBoolean(),
+              new AtomicBoolean(),
+              new ConcurrentLinkedQueue<>());
+      runClients(run);
+      if (disk.isHalted()) {
+        journal.count("crash in use", "");
+      } else if (mishaps.errorHappened()) {
+        journal.count("error in use", "");
+      } else if (!oneIn(3)) {
+        disk.halt();
+      }
+      try {
+        run.close();
+      } catch (IOException e) {
+        run.requireExcuse(e);
+      }
+      Expectation atEnd = run.ledger().expectation();
+      for (Run.Check check : run.laterChecks()) {
+        check.run(atEnd);
+      }
+      expectation = mishaps.weaken(run.ledger().expectation());
+    }
+  }
+
+  private void runClients(Run run) throws InterruptedException, ExecutionException {
+    List<Client> clients = new ArrayList<>();
+    for (int i = random.nextInt(1, 5); i > 0; i--) {
+      clients.add(new Client(run, random.split(), random.nextInt(30)));
+    }
+    for (Future<Void> client : threads.invokeAll(clients)) {
+      client.get();
+    }
+  }
+
+  private void verifyCrashStates() throws IOException {
+    verifyCrashState("a kill", disk.image(), expectation);
+    Expectation afterCut = expectation.withoutPageCache();
+    verifyCrashState("a power cut that loses all", disk.image().powerCutLosingAll(), afterCut);
+    for (int i = 0; i < SEEDED_POWER_CUTS; i++) {
+      verifyCrashState("a power cut", disk.image().powerCut(random.nextLong()), afterCut);
+    }
+  }
+
+  private void verifyCrashState(String crash, SimulatedDisk state, Expectation allowed)
+      throws IOException {
+    WalOptions.Builder options = RandomOptions.draw(random).maxLogBytes(Long.MAX_VALUE);
+    journal.note("On the side, recovering from " + crash + " with " + options.build());
+    List<Entry> seenReadOnly = created && oneIn(4) ? readOnly(state) : List.of();
+    try (Wal wal = Logs.open(state, options)) {
+      Contents contents = contents(wal);
+      long highestLsn = allowed.verify(contents).highestLsn();
+      assertThat(wal.nextLsn()).as("the next LSN, which must be new").isGreaterThan(highestLsn);
+      assertThat(contents.records().stream().limit(seenReadOnly.size()).toList())
+          .as("the records that a read-only view had shown")
+          .isEqualTo(seenReadOnly);
+      if (wal.recoveryReport().bytesFromBuffer() > 0) {
+        journal.count("recovery from the ring", "");
+      }
+      if (wal.recoveryReport().recordsDropped() > 0) {
+        journal.count("unfinished batch dropped", "");
+      }
+    }
+    journal.count(Tally.CRASH_STATE, "");
+  }
+
+  private static List<Entry> readOnly(SimulatedDisk state) throws IOException {
+    try (WalView view = Logs.openReadOnly(state)) {
+      return Contents.of(view).records();
+    }
+  }
+
+  private void restart() {
+    if (oneIn(2)) {
+      journal.note("Going on after a kill");
+      disk = disk.kill();
+      if (oneIn(3)) {
+        disk.evictCleanPages();
+      }
+    } else {
+      journal.note("Going on after a power cut");
+      disk = disk.powerCut(random.nextLong());
+      expectation = expectation.withoutPageCache();
+    }
+  }
+
+  /** Opening finishes a segment, so after two more openings the archive has the whole history. */
+  private void verifyArchive(Archive target) throws IOException, InterruptedException {
+    journal.note("Checking the archive");
+    disk.liftSpaceLimit();
+    WalOptions.Builder options = Logs.small().archiver(target.archiverFor(disk));
+    List<ByteBuffer> last = List.of(Logs.payload(0, 10));
+    Ledger ledger;
+    try (Wal wal = Logs.open(disk, options)) {
+      ledger = new Ledger(expectation.verify(contents(wal)));
+      ledger.appended(last, wal.appendAll(last), ledger.highestLsn());
+    }
+    try (Wal wal = Logs.open(disk, options)) {
+      Contents restored = target.restoreThrough(ledger.highestLsn());
+      ledger.expectation().ofCopy(List.of(Lifecycle.NEW), wal.nextLsn()).verify(restored);
+      journal.count("restore", restored);
+    }
+  }
+
+  private boolean oneIn(int chances) {
+    return random.nextInt(chances) == 0;
+  }
+}
