@@ -1,10 +1,23 @@
-/** Ferrylog, an embedded write-ahead log. Start at {@link io.ferrylog.Wal}. */
+/**
+ * Ferrylog, an embedded write-ahead log. Start at {@link io.ferrylog.Wal}.
+ *
+ * <p>An application that uses an adapter requires its library too: {@code org.agrona}, or {@code
+ * chronicle.bytes} and {@code chronicle.core}. The log itself needs neither.
+ */
 module io.ferrylog {
   requires static transitive org.jspecify;
+  requires java.management;
   requires jdk.jfr;
   requires jdk.unsupported; // for ExtendedOpenOption.DIRECT alone
   requires org.jctools.core.jdk11;
 
+  // Not transitive, or no application would compile without them.
+  requires static chronicle.bytes;
+  requires static chronicle.core;
+  requires static org.agrona;
+
   exports io.ferrylog;
+  exports io.ferrylog.agrona;
+  exports io.ferrylog.chronicle;
   exports io.ferrylog.error;
 }

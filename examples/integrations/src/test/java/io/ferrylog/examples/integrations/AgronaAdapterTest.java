@@ -1,0 +1,138 @@
+package io.ferrylog.examples.integrations;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
+
+import io.ferrylog.WalReader;
+import io.ferrylog.agrona.DirectBufferAppender;
+import io.ferrylog.agrona.DirectBufferView;
+import io.ferrylog.examples.integrations.TradeJournal.Trade;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.agrona.BufferUtil;
+import org.agrona.DirectBuffer;
+import org.agrona.ExpandableArrayBuffer;
+import org.agrona.ExpandableDirectByteBuffer;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.UnsafeApi;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.junit.jupiter.api.Test;
+
+class AgronaAdapterTest extends AdapterContract {
+  private static final ByteBuffer ADDRESSED = ByteBuffer.allocateDirect(400_000);
+
+  private final DirectBufferView view = new DirectBufferView();
+  private DirectBufferAppender appender;
+
+  @Override
+  void attach() {
+    appender = new DirectBufferAppender(wal);
+  }
+
+  @Override
+  long encode(byte[] bytes, int gap, Runnable inEncoder) throws IOException {
+    return appender.append(
+        bytes,
+        bytes.length + gap,
+        (value, target, lsn) -> {
+          inEncoder.run();
+          target.putBytes(0, value);
+        });
+  }
+
+  @Override
+  byte[] view(ByteBuffer payload) {
+    DirectBuffer buffer = view.of(payload);
+    byte[] bytes = new byte[buffer.capacity()];
+    buffer.getBytes(0, bytes);
+    return bytes;
+  }
+
+  private List<MutableDirectBuffer> everyKindOfBuffer() {
+    int size = 350_000;
+    return List.of(
+        new UnsafeBuffer(new byte[size + 3], 3, size),
+        new UnsafeBuffer(ByteBuffer.allocate(size + 9).slice(4, size + 5), 5, size),
+        new UnsafeBuffer(ByteBuffer.allocateDirect(size + 5).limit(1), 5, size),
+        new UnsafeBuffer(BufferUtil.address(ADDRESSED), size),
+        new ExpandableArrayBuffer(),
+        new ExpandableDirectByteBuffer());
+  }
+
+  @Test
+  void partOfAnyKindOfBufferIsAppended() throws IOException {
+    for (MutableDirectBuffer buffer : everyKindOfBuffer()) {
+      for (int size : SIZES) {
+        buffer.putBytes(11, randomBytes(size));
+        assertThat(read(appender.append(buffer, 11, size))).isEqualTo(randomBytes(size));
+      }
+    }
+  }
+
+  @Test
+  void aRangeOutsideTheBufferIsRefused() throws IOException {
+    DirectBuffer buffer = new UnsafeBuffer(new byte[100], 10, 8);
+    for (int[] range : new int[][] {{-1, 1}, {0, -1}, {0, 9}, {9, 0}, {1, Integer.MAX_VALUE}}) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> appender.append(buffer, range[0], range[1]));
+    }
+    assertThat(replay()).isEmpty();
+  }
+
+  @Test
+  void noWriteOfAnEncoderReachesANeighbour() throws IOException {
+    WriteSweep sweep =
+        new WriteSweep(
+            MutableDirectBuffer.class,
+            "put.*|setMemory",
+            address -> UnsafeApi.getByte(address),
+            List.of(new UnsafeBuffer(WriteSweep.FILLER)));
+    for (int size : WriteSweep.WINDOW_SIZES) {
+      appender.append(
+          sweep,
+          size,
+          (it, target, lsn) -> it.run(target, target.addressOffset(), target.capacity(), () -> {}));
+    }
+    sweep.assertNothingEscaped();
+  }
+
+  @Test
+  void aTargetThatIsKeptReachesNothing() throws IOException {
+    List<MutableDirectBuffer> kept = new ArrayList<>();
+    appender.append(kept, 8, (list, target, lsn) -> list.add(target));
+    assertThatIndexOutOfBoundsException().isThrownBy(() -> kept.get(0).putByte(0, (byte) 1));
+  }
+
+  @Test
+  void theViewSharesThePayloadsMemoryAndEndsWithIt() {
+    ByteBuffer payload = ByteBuffer.allocateDirect(32).position(8).limit(16);
+    DirectBuffer buffer = view.of(payload);
+    payload.put(8, (byte) 42);
+
+    assertThat(buffer.getByte(0)).isEqualTo((byte) 42);
+    assertThat(payload.position()).isEqualTo(8);
+    assertThatIndexOutOfBoundsException().isThrownBy(() -> buffer.getByte(8));
+  }
+
+  @Test
+  void nothingIsAllocatedPerRecord() throws IOException {
+    for (MutableDirectBuffer buffer : everyKindOfBuffer()) {
+      assertAllocatesNothing(() -> appender.append(buffer, 0, 16));
+    }
+    TradeJournal journal = new TradeJournal(wal);
+    Trade trade = new Trade("FERRY", 1, 2);
+    assertAllocatesNothing(() -> journal.append(trade));
+
+    wal.sync();
+    try (WalReader reader = wal.reader()) {
+      assertAllocatesNothing(
+          () -> {
+            reader.next();
+            view.of(reader.payload()).getLong(0);
+          });
+    }
+  }
+}

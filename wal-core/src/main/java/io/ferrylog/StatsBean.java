@@ -1,0 +1,118 @@
+package io.ferrylog;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import javax.management.Attribute;
+import javax.management.AttributeList;
+import javax.management.AttributeNotFoundException;
+import javax.management.DynamicMBean;
+import javax.management.MBeanAttributeInfo;
+import javax.management.MBeanInfo;
+import javax.management.ReflectionException;
+
+/**
+ * {@link WalStats} as JMX attributes. It is a dynamic MBean, since an MXBean would need a second
+ * public interface with the same figures.
+ */
+final class StatsBean implements DynamicMBean {
+  private record Figure(
+      String name, Class<?> type, String description, Function<WalStats, Object> value) {}
+
+  private static final List<Figure> FIGURES =
+      List.of(
+          number("FirstLsn", "The oldest record", WalStats::firstLsn),
+          number("NextLsn", "The end of what appends have reserved", WalStats::nextLsn),
+          number("PublishedLsn", "The end of what appends have finished", WalStats::publishedLsn),
+          number("WrittenLsn", "The end of what is written to segments", WalStats::writtenLsn),
+          number("DurableLsn", "The end of what is forced to the disk", WalStats::durableLsn),
+          number("RetainedBytes", "Bytes that count towards maxLogBytes", WalStats::retainedBytes),
+          new Figure(
+              "RetainedBy", String.class, "What keeps the oldest bytes", WalStats::retainedBy),
+          number("Segments", "Segment files in use", WalStats::segments),
+          number("Writes", "Writes of records to segments", WalStats::writes),
+          number("BytesWritten", "Bytes in those writes", WalStats::bytesWritten),
+          number("Forces", "Forces that made records durable", WalStats::forces),
+          number("Commits", "Threads and futures that waited for a force", WalStats::commits),
+          new Figure(
+              "CommitsPerForce", double.class, "Mean size of a group", WalStats::commitsPerForce),
+          number("TotalForceNanos", "Time of all forces", s -> s.totalForceTime().toNanos()),
+          number("MaxForceNanos", "Time of the slowest force", s -> s.maxForceTime().toNanos()),
+          number("WakeUps", "Wake-ups of the log's own threads", WalStats::wakeUps),
+          number("Stalls", "Appends that waited for room in the buffer", WalStats::stalls),
+          number(
+              "OldestUnfinishedLsn",
+              "The oldest append under way, or 0",
+              WalStats::oldestUnfinishedLsn),
+          new Figure(
+              "OldestUnfinishedThread",
+              String.class,
+              "The thread that is making that append, or empty",
+              s -> s.oldestUnfinishedThread().orElse("")));
+
+  private final Wal wal;
+
+  StatsBean(Wal wal) {
+    this.wal = wal;
+  }
+
+  private static Figure number(String name, String description, ToLongFunction<WalStats> value) {
+    return new Figure(name, long.class, description, value::applyAsLong);
+  }
+
+  private static Optional<Figure> find(String name) {
+    return FIGURES.stream().filter(figure -> figure.name().equals(name)).findFirst();
+  }
+
+  @Override
+  public Object getAttribute(String name) throws AttributeNotFoundException {
+    Figure figure = find(name).orElseThrow(() -> new AttributeNotFoundException(name));
+    return figure.value().apply(wal.stats());
+  }
+
+  /** Takes one snapshot for all, so that the frontiers are in order. */
+  @Override
+  public AttributeList getAttributes(String[] names) {
+    WalStats stats = wal.stats();
+    AttributeList found = new AttributeList();
+    for (String name : names) {
+      find(name).ifPresent(figure -> found.add(new Attribute(name, figure.value().apply(stats))));
+    }
+    return found;
+  }
+
+  @Override
+  public void setAttribute(Attribute attribute) throws AttributeNotFoundException {
+    throw new AttributeNotFoundException(attribute.getName() + " cannot be set");
+  }
+
+  @Override
+  public AttributeList setAttributes(AttributeList attributes) {
+    return new AttributeList();
+  }
+
+  @Override
+  public Object invoke(String name, Object[] arguments, String[] signature)
+      throws ReflectionException {
+    throw new ReflectionException(new NoSuchMethodException(name));
+  }
+
+  @Override
+  public MBeanInfo getMBeanInfo() {
+    MBeanAttributeInfo[] attributes =
+        FIGURES.stream().map(StatsBean::describe).toArray(MBeanAttributeInfo[]::new);
+    return new MBeanInfo(
+        Wal.class.getName(), "The log in " + wal.directory(), attributes, null, null, null);
+  }
+
+  private static MBeanAttributeInfo describe(Figure figure) {
+    return new MBeanAttributeInfo(
+        figure.name(),
+        figure.type().getName(),
+        figure.description(),
+        /* isReadable= */ true,
+        /* isWritable= */ false,
+        /* isIs= */ false);
+  }
+}

@@ -1,0 +1,77 @@
+package io.ferrylog;
+
+import java.lang.management.ManagementFactory;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import javax.management.InstanceAlreadyExistsException;
+import javax.management.InstanceNotFoundException;
+import javax.management.JMException;
+import javax.management.ObjectName;
+
+/**
+ * A log's {@link WalStats}, offered over JMX until this is closed. Any thread may call any method,
+ * and none changes the log.
+ *
+ * <pre>{@code
+ * try (Wal wal = Wal.open(directory);
+ *     WalJmx jmx = WalJmx.register(wal, "orders")) {
+ *   // io.ferrylog:type=Wal,name=orders
+ * }
+ * }</pre>
+ */
+public final class WalJmx implements AutoCloseable {
+  private final ObjectName objectName;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private WalJmx(ObjectName objectName) {
+    this.objectName = objectName;
+  }
+
+  /**
+   * Registers a read-only MBean with the platform's MBean server. It opens no port.
+   *
+   * @param wal the log
+   * @param name the last part of {@code io.ferrylog:type=Wal,name=...}; it is quoted if JMX
+   *     requires that
+   * @return the registration, which the caller closes; closing the log does not
+   * @throws IllegalArgumentException if the name is empty or in use; nothing is registered
+   */
+  public static WalJmx register(Wal wal, String name) {
+    Objects.requireNonNull(wal, "wal");
+    if (name.isEmpty()) {
+      throw new IllegalArgumentException("A log's JMX name cannot be empty");
+    }
+    boolean plain = name.chars().noneMatch(c -> ",=:\"*?\n".indexOf(c) >= 0);
+    String fullName = "io.ferrylog:type=Wal,name=" + (plain ? name : ObjectName.quote(name));
+    try {
+      ObjectName objectName = new ObjectName(fullName);
+      ManagementFactory.getPlatformMBeanServer().registerMBean(new StatsBean(wal), objectName);
+      return new WalJmx(objectName);
+    } catch (InstanceAlreadyExistsException e) {
+      throw new IllegalArgumentException(
+          fullName + " is in use. Close that registration, or choose another name", e);
+    } catch (JMException e) {
+      throw new IllegalStateException("Cannot register " + fullName, e);
+    }
+  }
+
+  /** Removes the MBean, and leaves the log open. Closing again does nothing. */
+  @Override
+  public void close() {
+    if (closed.getAndSet(true)) {
+      return; // The name may be another log's by now.
+    }
+    try {
+      ManagementFactory.getPlatformMBeanServer().unregisterMBean(objectName);
+    } catch (InstanceNotFoundException e) {
+      // Someone has removed it through the server, which is as good.
+    } catch (JMException e) {
+      throw new IllegalStateException("Cannot unregister " + objectName, e);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "WalJmx[" + objectName + "]";
+  }
+}

@@ -1,0 +1,144 @@
+package io.ferrylog.agrona;
+
+import io.ferrylog.RecordEncoder;
+import io.ferrylog.Wal;
+import io.ferrylog.error.WalException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Appends to a log from Agrona's buffers. Any thread may call any method. Make one for a log and
+ * keep it: after a thread's first append, a record costs no allocation and no extra copy.
+ *
+ * <p>A record is not yet durable when its append returns: give its LSN to {@link Wal#sync(long)}. A
+ * failure leaves what {@link Wal} says of its own appends.
+ */
+public final class DirectBufferAppender {
+  /** A record up to this size is encoded in place, however small the log buffer is. */
+  private static final int SMALL_BYTES = 8 << 10;
+
+  private final Wal wal;
+  private final ThreadLocal<Bridge> bridges = ThreadLocal.withInitial(Bridge::new);
+
+  /**
+   * Makes an appender, which needs no closing.
+   *
+   * @param wal the log, which the caller still closes
+   * @throws IllegalStateException if a JVM flag that Agrona needs is missing; the message names it
+   */
+  public DirectBufferAppender(Wal wal) {
+    AgronaFlags.check();
+    this.wal = Objects.requireNonNull(wal, "wal");
+  }
+
+  /**
+   * Appends part of a buffer, which must not change during the call. It is not yet durable on
+   * return. Only a buffer that wraps a bare address shares the limit on {@linkplain
+   * Wal#append(Object, int, RecordEncoder) encoding in place}.
+   *
+   * @param payload holds the record's bytes
+   * @param offset where they start
+   * @param length how many they are
+   * @return the record's LSN
+   * @throws IllegalArgumentException if they lie outside the buffer; nothing is appended
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  public long append(DirectBuffer payload, int offset, int length) throws WalException {
+    if ((offset | length) < 0 || length > payload.capacity() - offset) {
+      throw new IllegalArgumentException(
+          "Offset "
+              + offset
+              + " and length "
+              + length
+              + " do not fit a buffer of "
+              + payload.capacity());
+    }
+    byte[] array = payload.byteArray();
+    if (array != null) {
+      return wal.append(array, payload.wrapAdjustment() + offset, length);
+    }
+    Bridge bridge = idleBridge();
+    ByteBuffer memory = payload.byteBuffer();
+    if (memory != null && length > SMALL_BYTES) {
+      return wal.append(bridge.viewOf(memory, payload.wrapAdjustment() + offset, length));
+    }
+    bridge.sourceOffset = offset;
+    return wal.append(payload, length, bridge.copier);
+  }
+
+  /**
+   * Appends a record that an encoder writes straight into the log buffer. It is not yet durable on
+   * return. A record over 64 KiB, or over a quarter of the log buffer, is encoded on the heap and
+   * copied. What the encoder throws is passed on, and nothing is appended.
+   *
+   * @param <T> the type of the value
+   * @param value what the encoder gets
+   * @param length the record's size; bytes that the encoder does not write are zero
+   * @param encoder writes the record, on this thread
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  public <T extends @Nullable Object> long append(
+      T value, int length, DirectBufferEncoder<T> encoder) throws WalException {
+    Objects.requireNonNull(encoder, "encoder");
+    Bridge bridge = idleBridge();
+    try {
+      return wal.append(value, length, bridge.to(encoder));
+    } finally {
+      bridge.encoder = null;
+    }
+  }
+
+  private Bridge idleBridge() {
+    Bridge bridge = bridges.get();
+    if (bridge.encoder != null) {
+      throw new IllegalStateException("An encoder must not call the log");
+    }
+    return bridge;
+  }
+
+  /** One thread's way from the log's encoder to Agrona's, kept so that an append makes none. */
+  private static final class Bridge implements RecordEncoder<Object> {
+    private final Window window = new Window();
+    private final RecordEncoder<DirectBuffer> copier = this::copy;
+    private @Nullable DirectBufferEncoder<Object> encoder;
+    private int sourceOffset;
+    private @Nullable ByteBuffer viewed;
+    private ByteBuffer view = ByteBuffer.allocate(0);
+
+    @SuppressWarnings("unchecked") // The log hands back the value that came with this encoder.
+    <T extends @Nullable Object> RecordEncoder<T> to(DirectBufferEncoder<T> next) {
+      encoder = (DirectBufferEncoder<Object>) next;
+      return (RecordEncoder<T>) this;
+    }
+
+    @Override
+    public void encode(Object value, ByteBuffer target, long lsn) {
+      window.open(target);
+      try {
+        // Padding and unset fields would otherwise carry the bytes of an older record.
+        window.setMemory(0, window.capacity(), (byte) 0);
+        Objects.requireNonNull(encoder).encode(value, window, lsn);
+      } finally {
+        window.shut();
+      }
+      target.position(target.limit());
+    }
+
+    private void copy(DirectBuffer source, ByteBuffer target, long unusedLsn) {
+      source.getBytes(sourceOffset, target, target.remaining());
+    }
+
+    /** Agrona ignores a buffer's position and limit, and they are not ours to move. */
+    @SuppressWarnings("ReferenceEquality")
+    ByteBuffer viewOf(ByteBuffer memory, int offset, int length) {
+      if (memory != viewed) {
+        view = memory.duplicate();
+        viewed = memory;
+      }
+      return view.limit(offset + length).position(offset);
+    }
+  }
+}

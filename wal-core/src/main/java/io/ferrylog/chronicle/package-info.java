@@ -1,0 +1,18 @@
+/**
+ * Appends and reads records as Chronicle's {@code Bytes} and {@code BytesMarshallable}.
+ *
+ * <p>The application supplies {@code net.openhft:chronicle-bytes}, and starts the JVM with these
+ * flags, which end in {@code =chronicle.core} on the module path:
+ *
+ * <pre>
+ * --add-opens=java.base/java.lang.reflect=ALL-UNNAMED
+ * --add-exports=java.base/sun.nio.ch=ALL-UNNAMED
+ * </pre>
+ *
+ * <p>{@code -Dchronicle.analytics.disable=true} keeps Chronicle's libraries from reporting their
+ * use.
+ */
+@NullMarked
+package io.ferrylog.chronicle;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,99 @@
+package io.ferrylog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.reflect.Method;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import javax.management.Attribute;
+import javax.management.AttributeNotFoundException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class WalJmxTest {
+  private static final MBeanServer SERVER = ManagementFactory.getPlatformMBeanServer();
+
+  private Wal wal;
+  private ObjectName orders;
+
+  @BeforeEach
+  void open(@TempDir Path directory) throws Exception {
+    wal = Wal.open(directory);
+    orders = new ObjectName("io.ferrylog:type=Wal,name=orders");
+  }
+
+  @AfterEach
+  void close() throws IOException {
+    wal.close();
+  }
+
+  @Test
+  void everyFigureOfTheStatsIsAnAttribute() throws Exception {
+    try (WalJmx unused = WalJmx.register(wal, "orders")) {
+      wal.commit(new byte[100]);
+      wal.close(); // so that the figures stand still
+
+      Method[] figures = WalStats.class.getMethods();
+      assertThat(SERVER.getMBeanInfo(orders).getAttributes()).hasSameSizeAs(figures);
+      for (Method figure : figures) {
+        String name = figure.getName().replace("Time", "Nanos");
+        String attribute = Character.toUpperCase(name.charAt(0)) + name.substring(1);
+        assertThat(SERVER.getAttribute(orders, attribute))
+            .hasToString(text(figure.invoke(wal.stats())));
+      }
+    }
+  }
+
+  private static String text(Object figure) {
+    if (figure instanceof Optional<?> optional) {
+      return optional.map(String::valueOf).orElse("");
+    }
+    return String.valueOf(figure instanceof Duration time ? time.toNanos() : figure);
+  }
+
+  @Test
+  void unknownAttributesAreLeftOutAndNoneCanBeSet() throws Exception {
+    try (WalJmx unused = WalJmx.register(wal, "orders")) {
+      assertThat(SERVER.getAttributes(orders, new String[] {"Nothing", "NextLsn"}).asList())
+          .containsExactly(new Attribute("NextLsn", wal.nextLsn()));
+      assertThatThrownBy(() -> SERVER.getAttribute(orders, "Nothing"))
+          .isInstanceOf(AttributeNotFoundException.class);
+      assertThatThrownBy(() -> SERVER.setAttribute(orders, new Attribute("NextLsn", 1L)))
+          .isInstanceOf(AttributeNotFoundException.class);
+    }
+  }
+
+  @Test
+  void aNameIsTakenUntilItsOwnRegistrationIsClosed() {
+    WalJmx first = WalJmx.register(wal, "orders");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> WalJmx.register(wal, "orders"))
+        .withMessageContaining("name=orders is in use");
+    first.close();
+
+    try (WalJmx unused = WalJmx.register(wal, "orders")) {
+      first.close();
+      assertThat(SERVER.isRegistered(orders)).isTrue();
+    }
+    assertThat(SERVER.isRegistered(orders)).isFalse();
+  }
+
+  @Test
+  void anyNameButAnEmptyOneIsAccepted() throws Exception {
+    String awkward = "C:\\logs,shard=*";
+    try (WalJmx unused = WalJmx.register(wal, awkward)) {
+      ObjectName quoted = new ObjectName("io.ferrylog:type=Wal,name=" + ObjectName.quote(awkward));
+      assertThat(SERVER.isRegistered(quoted)).isTrue();
+    }
+    assertThatIllegalArgumentException().isThrownBy(() -> WalJmx.register(wal, ""));
+  }
+}
