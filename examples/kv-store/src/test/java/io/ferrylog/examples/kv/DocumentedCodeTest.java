@@ -52,6 +52,12 @@ class DocumentedCodeTest {
     return blocksOf("README.md", PROGRAM);
   }
 
+  @TestFactory
+  Stream<DynamicTest> theGuidesCodeRuns() throws IOException {
+    String withOpenLog = "try (Wal wal = Wal.open(directory.resolveSibling(\"wal\"))) { BODY }";
+    return blocksOf("docs/guide.md", PROGRAM.replace("BODY", withOpenLog));
+  }
+
   private Stream<DynamicTest> blocksOf(String page, String program) throws IOException {
     String text = Files.readString(PROJECT.resolve(page));
     List<MatchResult> blocks = JAVA_BLOCK.matcher(text).results().toList();
@@ -74,7 +80,7 @@ class DocumentedCodeTest {
     assertThat(status).as(errors.toString(UTF_8)).isZero();
 
     try (URLClassLoader loader = new URLClassLoader(new URL[] {folder.toUri().toURL()})) {
-      Path directory = folder.resolve("log");
+      Path directory = Files.createDirectory(folder.resolve("log"));
       assertTimeoutPreemptively(
           Duration.ofMinutes(1),
           () -> loader.loadClass("Block").getMethod("run", Path.class).invoke(null, directory));
