@@ -33,12 +33,15 @@ public final class Demo {
   }
 
   private void run() throws IOException, InterruptedException {
-    catchUpByLog();
-    check();
-    catchUpBySnapshot();
-    check();
-    killEveryNode();
-    load.stop();
+    try {
+      catchUpByLog();
+      check();
+      catchUpBySnapshot();
+      check();
+      killEveryNode();
+    } finally {
+      load.stop();
+    }
     check();
     say("\nOK: no acknowledged write was lost.");
   }
