@@ -10,8 +10,10 @@ import io.ferrylog.internal.format.ControlState.Start;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.format.SegmentHeader.Parent;
+import io.ferrylog.internal.format.SegmentSeal;
 import io.ferrylog.internal.segment.Chain;
 import io.ferrylog.internal.segment.LogDirectory;
+import io.ferrylog.internal.segment.Seals;
 import io.ferrylog.internal.segment.SegmentFile;
 import io.ferrylog.internal.segment.SegmentReader;
 import io.ferrylog.internal.segment.Survey;
@@ -92,19 +94,17 @@ public final class Restore {
   private long findEnd(Chain chain) throws IOException {
     try (SegmentReader segments = new SegmentReader(archive);
         FrameWalk walk = new FrameWalk(segments::read, chain.firstLsn())) {
-      walk.advanceTo(chain, throughLsn);
-      if (throughLsn == EVERYTHING || chain.forward(walk.lsn()) < throughLsn) {
-        checkIsEndOfArchive(chain, walk);
-      }
       if (throughLsn == EVERYTHING) {
+        advanceToEndOfArchive(chain, walk);
         return walk.batchEndLsn();
       }
-      if (chain.forward(walk.lsn()) != throughLsn) {
+      walk.advanceTo(chain, throughLsn);
+      if (chain.forward(walk.lsn()) > throughLsn) {
         throw notInArchive();
       }
       while (walk.batchEndLsn() <= throughLsn) {
         if (!walk.step(chain)) {
-          checkIsEndOfArchive(chain, walk);
+          advanceToEndOfArchive(chain, walk);
           throw notInArchive();
         }
       }
@@ -112,16 +112,20 @@ public final class Restore {
     }
   }
 
-  /** A finished segment is valid to its last byte, though its last record may be cut off there. */
-  private void checkIsEndOfArchive(Chain chain, FrameWalk walk) throws IOException {
+  /**
+   * Throws if the frames stop early. The last one may run on into a segment that is not archived
+   * yet; only the seal tells that from a damaged length.
+   */
+  private void advanceToEndOfArchive(Chain chain, FrameWalk walk) throws IOException {
     SegmentHeader last = chain.head();
-    long dataBytes = archive.sizeOf(archive.segment(last.sequence())) - SegmentHeader.DATA_OFFSET;
+    SegmentSeal seal = Seals.read(archive, last);
+    walk.advanceTo(chain, seal.endLsn());
     long lsn = chain.forward(walk.lsn());
     boolean ends =
-        dataBytes < last.capacityBytes()
-            ? lsn == last.baseLsn() + dataBytes
-            : lsn + Math.max(Frame.HEADER_BYTES, walk.claimedBytes()) > last.fullLsn()
-                && lsn >= chain.knownFrameBefore(last.fullLsn());
+        lsn == seal.endLsn()
+            || (lsn + Math.max(Frame.HEADER_BYTES, walk.claimedBytes()) > last.fullLsn()
+                && lsn >= chain.knownFrameBefore(last.fullLsn())
+                && Seals.matches(archive, last, seal));
     if (!ends) {
       SegmentHeader segment = chain.segmentAt(lsn);
       throw new WalCorruptedException(
@@ -150,7 +154,12 @@ public final class Restore {
     return Survey.unusable(archive, files, sequence, lsn);
   }
 
-  private LsnUnavailableException notInArchive() {
+  private WalException notInArchive() {
+    for (SegmentFile file : files.values()) {
+      if (file.header() == null) {
+        return unusable(file.sequence(), 0); // It may be the one that has the record.
+      }
+    }
     return new LsnUnavailableException(
         "The archive in " + archive.path() + " has no whole record or batch at LSN " + throughLsn);
   }

@@ -59,7 +59,7 @@ public final class Archiver {
       try {
         archiveOneOrSleep();
         retryNanos = FIRST_RETRY_NANOS;
-      } catch (IOException | RuntimeException e) {
+      } catch (Throwable e) { // Nothing that the hook throws may fail the log.
         sleepAfter(e);
       }
     }
@@ -74,6 +74,7 @@ public final class Archiver {
       chain = store.chain();
       SegmentHeader segment = store.retention().awaitingArchive(chain, durableLsn);
       if (segment != null) {
+        Seals.write(store.directory(), segment, chain.endLsn(chain.indexOf(segment.baseLsn())));
         hook.archive(store.directory().segment(segment.sequence()));
         store.retention().archived(segment);
         housekeeper.requestSweep();
@@ -92,7 +93,7 @@ public final class Archiver {
     }
   }
 
-  private void sleepAfter(Exception error) {
+  private void sleepAfter(Throwable error) {
     if (!stopping) {
       LogContext.LOGGER.log(
           System.Logger.Level.WARNING,
