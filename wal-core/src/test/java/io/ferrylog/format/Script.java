@@ -33,6 +33,7 @@ public final class Script {
   private final SimulatedDisk disk = new SimulatedDisk();
   private final WalOptions.Builder options = Logs.small();
   private final NavigableMap<Long, Entry> records = new TreeMap<>();
+  private final NavigableMap<Long, Long> frames = new TreeMap<>();
   private final SortedMap<String, Long> holds = new TreeMap<>();
   private final BlockingQueue<Path> archived = new LinkedBlockingQueue<>();
   private long redoLsn;
@@ -40,8 +41,12 @@ public final class Script {
   private int payloads;
   private Wal wal;
 
-  /** A log's files, and what they hold. */
-  public record Result(SimulatedDisk disk, Contents contents) {}
+  /**
+   * A log's files, and what they hold.
+   *
+   * @param frames from start to end LSN, skip frames included
+   */
+  public record Result(SimulatedDisk disk, Contents contents, NavigableMap<Long, Long> frames) {}
 
   /** Copies finished segments to {@link #ARCHIVE}, from the next opening on. */
   public Script archiving() {
@@ -68,6 +73,10 @@ public final class Script {
     return this;
   }
 
+  public SimulatedDisk disk() {
+    return disk;
+  }
+
   public Wal wal() {
     return wal;
   }
@@ -92,6 +101,7 @@ public final class Script {
     long[] lsns = wal.appendAll(batch);
     for (int i = 0; i < lsns.length; i++) {
       records.put(lsns[i], new Entry(lsns[i], batch.get(i), i == lsns.length - 1));
+      frames.put(lsns[i], records.get(lsns[i]).endLsn());
     }
     return lsns[0];
   }
@@ -108,12 +118,15 @@ public final class Script {
         (value, target, lsn) -> {
           throw new IllegalStateException(value);
         };
+    long lsn = wal.nextLsn();
     assertThatIllegalStateException().isThrownBy(() -> wal.append("failed", length, encoder));
+    frames.put(lsn, wal.nextLsn());
   }
 
   public void truncateFrom(long lsn) throws IOException {
     wal.truncateFrom(lsn);
     records.tailMap(lsn).clear();
+    frames.tailMap(lsn).clear();
   }
 
   public void hold(String name, long lsn) throws IOException {
@@ -125,7 +138,9 @@ public final class Script {
     redoLsn = lsn;
     checkpoint = UTF_8.encode(data);
     wal.checkpoint(lsn, checkpoint);
-    records.headMap(holds.values().stream().reduce(lsn, Math::min)).clear();
+    long firstLsn = holds.values().stream().reduce(lsn, Math::min);
+    records.headMap(firstLsn).clear();
+    frames.headMap(firstLsn).clear();
   }
 
   public Result close() throws IOException {
@@ -142,6 +157,6 @@ public final class Script {
 
   private Result result(SimulatedDisk files) {
     return new Result(
-        files, new Contents(List.copyOf(records.values()), redoLsn, checkpoint, holds));
+        files, new Contents(List.copyOf(records.values()), redoLsn, checkpoint, holds), frames);
   }
 }

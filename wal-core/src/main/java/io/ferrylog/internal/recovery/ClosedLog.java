@@ -46,7 +46,7 @@ record ClosedLog(Chain chain, long endLsn, ControlState state, long lastSequence
       }
       try {
         copySegments(from, to);
-        finish(to);
+        commit(to, addEpoch(to));
       } catch (IOException e) {
         removeCopy(to, e);
         throw e;
@@ -89,8 +89,8 @@ record ClosedLog(Chain chain, long endLsn, ControlState state, long lastSequence
     }
   }
 
-  /** Writes the control file last, so that an interrupted job never looks like a shorter log. */
-  void finish(LogDirectory directory) throws IOException {
+  /** Writes the segment of the empty epoch, which is no part of the log until it is committed. */
+  SegmentHeader addEpoch(LogDirectory directory) throws IOException {
     List<SegmentHeader> kept = keptSegments();
     long keptEndLsn = chain.segments().isEmpty() ? endLsn : chain.backward(endLsn);
     Parent parent = kept.isEmpty() ? new Parent(0, 0, keptEndLsn) : chain.linkAt(endLsn);
@@ -99,10 +99,15 @@ record ClosedLog(Chain chain, long endLsn, ControlState state, long lastSequence
         SegmentHeader.startingEpoch(state, lastSequence + 1, baseLsn, Lsns.BLOCK_BYTES, parent);
     directory.writeFile(directory.segment(head.sequence()), head.encode());
     directory.sync();
+    return head;
+  }
 
+  /** Writes the control file: last, so that an interrupted job never looks like a shorter log. */
+  void commit(LogDirectory directory, SegmentHeader head) throws IOException {
+    List<SegmentHeader> kept = keptSegments();
     long firstSequence = (kept.isEmpty() ? head : kept.get(0)).sequence();
     Start start = new Start(chain.startLsn(), firstSequence, state.start().archivedSequence());
     ControlFile.create(
-        directory, state.next(Epoch.startingWith(head), baseLsn, start, state.claims()));
+        directory, state.next(Epoch.startingWith(head), head.baseLsn(), start, state.claims()));
   }
 }

@@ -1,0 +1,115 @@
+package io.ferrylog.internal.recovery;
+
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.format.ControlImage;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.format.ControlState.Epoch;
+import io.ferrylog.internal.format.ControlState.Start;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.segment.ControlFile;
+import io.ferrylog.internal.segment.LogDirectory;
+import io.ferrylog.internal.segment.SegmentFile;
+import io.ferrylog.internal.segment.SegmentReader;
+import io.ferrylog.internal.segment.Survey;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the whole batches that a damaged log has before its first damage. It changes no file. */
+final class ValidPrefix {
+  private final LogDirectory directory;
+  private final NavigableMap<Long, SegmentFile> files;
+  private final @Nullable ControlImage control;
+
+  ValidPrefix(LogDirectory directory) throws IOException {
+    this.directory = directory;
+    this.files = SegmentFile.readAll(directory);
+    this.control = readControl(directory);
+  }
+
+  private static @Nullable ControlImage readControl(LogDirectory directory) throws IOException {
+    try {
+      return ControlFile.read(directory);
+    } catch (WalCorruptedException e) {
+      return null;
+    }
+  }
+
+  ClosedLog find() throws IOException {
+    List<SegmentHeader> headers =
+        files.values().stream().map(SegmentFile::header).filter(Objects::nonNull).toList();
+    ControlState state = control != null ? control.state() : guessState(headers);
+    Survey.checkAllBelongTo(state.logId(), directory, files);
+    Chain chain = new Chain(followForward(headers, state), state.start().firstLsn());
+    long endLsn = chain.startLsn();
+    if (!chain.segments().isEmpty() && chain.indexOf(chain.firstLsn()) >= 0) {
+      try (SegmentReader segments = new SegmentReader(directory);
+          FrameWalk walk = new FrameWalk(segments::read, chain.firstLsn())) {
+        walk.advanceToEnd(chain);
+        endLsn = walk.batchEndLsn();
+      }
+    }
+    long reachedLsn =
+        headers.stream()
+            .mapToLong(SegmentHeader::fullLsn)
+            .reduce(Math.max(endLsn, markLsn()), Math::max);
+    return new ClosedLog(chain, endLsn, state, lastSequence(state), reachedLsn);
+  }
+
+  /** Counts the names that lost files had, and those that the archive may have. */
+  private long lastSequence(ControlState state) {
+    long named = Math.max(state.start().firstSequence(), state.start().archivedSequence());
+    long present = files.isEmpty() ? 0 : files.lastKey();
+    return Math.max(state.epoch().sequence(), Math.max(named, present));
+  }
+
+  /** Returns how far the log was known to be durable, or 0 without a control file. */
+  long markLsn() {
+    return control == null ? 0 : control.markLsn();
+  }
+
+  /** Without a control file, the log starts with its oldest segment and has no claims. */
+  private static ControlState guessState(List<SegmentHeader> headers) {
+    if (headers.isEmpty()) {
+      return ControlState.ofNewLog(UUID.randomUUID());
+    }
+    SegmentHeader oldest = headers.get(0);
+    long epoch = headers.stream().mapToLong(SegmentHeader::epoch).reduce(0, Math::max);
+    Start start = new Start(oldest.firstFrameLsn(), oldest.sequence(), 0);
+    return new ControlState(oldest.logId(), 0, new Epoch(epoch, 0, 0), 0, start, Claims.NONE);
+  }
+
+  /** Where two segments claim one parent, the later epoch has replaced the earlier. */
+  private static List<SegmentHeader> followForward(
+      List<SegmentHeader> headers, ControlState state) {
+    Map<Long, SegmentHeader> childOf = new HashMap<>();
+    SegmentHeader segment = null;
+    for (SegmentHeader header : headers) {
+      if (header.epoch() <= state.epoch().number()) {
+        childOf.merge(header.parent().sequence(), header, (a, b) -> a.epoch() > b.epoch() ? a : b);
+        segment = mayStart(header, state.start()) ? header : segment;
+      }
+    }
+    List<SegmentHeader> chain = new ArrayList<>();
+    while (segment != null) {
+      chain.add(segment);
+      SegmentHeader child = childOf.get(segment.sequence());
+      segment = child != null && child.follows(segment) ? child : null;
+    }
+    return chain;
+  }
+
+  /** Older segments may be there for the archive's sake, and damage to them costs no record. */
+  private static boolean mayStart(SegmentHeader header, Start start) {
+    return header.sequence() == start.firstSequence()
+        || (header.baseLsn() <= start.firstLsn() && start.firstLsn() < header.fullLsn());
+  }
+}

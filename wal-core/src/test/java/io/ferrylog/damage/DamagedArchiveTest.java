@@ -1,0 +1,138 @@
+package io.ferrylog.damage;
+
+import static io.ferrylog.format.Script.ARCHIVE;
+import static io.ferrylog.format.Script.FIRST_FULL_LSN;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.ferrylog.Logs;
+import io.ferrylog.Wal;
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.format.Contents;
+import io.ferrylog.format.Contents.Entry;
+import io.ferrylog.format.LogFiles;
+import io.ferrylog.format.Script;
+import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.format.SegmentSeal;
+import io.ferrylog.internal.recovery.Restore;
+import io.ferrylog.internal.segment.LogDirectory;
+import io.ferrylog.sim.Call;
+import io.ferrylog.sim.Interceptor;
+import io.ferrylog.sim.Operation;
+import io.ferrylog.sim.SimulatedDisk;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A damaged archive restores the right records or nothing. */
+class DamagedArchiveTest {
+  private static final Path TARGET = ARCHIVE.resolveSibling("restored");
+
+  /** The ways in which an archive's newest segment can end. */
+  enum Ending {
+    INSIDE_A_BATCH,
+    WITH_ITS_EPOCH;
+
+    /** The contents are those of the archive. */
+    Script.Result make() throws IOException, InterruptedException {
+      Script script = new Script().archiving().open();
+      script.append(5);
+      script.open().append(8, 8);
+      long fullLsn = script.wal().nextLsn() - 32 + FIRST_FULL_LSN - SegmentHeader.DATA_OFFSET;
+      script.batch(1, 2);
+      long endLsn = Long.MAX_VALUE;
+      if (this == INSIDE_A_BATCH) {
+        script.fillTo(fullLsn - 44);
+        script.append(8);
+        endLsn = script.batch(8, 8, 8);
+        script.wal().sync();
+      } else {
+        script.open();
+      }
+      script.awaitArchived(2);
+      Script.Result log = script.close();
+      List<Entry> archived = Loss.recordsBefore(log, endLsn);
+      Contents contents = new Contents(archived, 0, Contents.NO_DATA, new TreeMap<>());
+      return new Script.Result(log.disk(), contents, log.frames());
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void noFlipOrCutRestoresWrongOrFewerRecordsInSilence(Ending ending) throws Exception {
+    Script.Result archive = ending.make();
+    List<Entry> records = archive.contents().records();
+    long lastLsn = records.get(records.size() - 1).lsn();
+    assertThat(restore(archive.disk().image(), Restore.EVERYTHING)).isEqualTo(records);
+
+    Damage.checkEach(
+        Damage.all(archive, ARCHIVE),
+        damage -> {
+          for (long throughLsn : List.of(Restore.EVERYTHING, lastLsn)) {
+            SimulatedDisk disk = damage.on(archive.disk());
+            try {
+              assertThat(restore(disk, throughLsn)).isEqualTo(records);
+            } catch (WalCorruptedException e) {
+              assertThat(e.file()).hasParentRaw(ARCHIVE);
+              assertThat(disk.files().exists(TARGET.resolve(LogFiles.CONTROL))).isFalse();
+            }
+          }
+        });
+  }
+
+  @Test
+  void recordsBeforeTheDamageCanStillBeRestored() throws Exception {
+    Script.Result archive = Ending.WITH_ITS_EPOCH.make();
+    List<Entry> records = archive.contents().records();
+    Path newest = archive.disk().files().list(ARCHIVE, ".wal").get(1);
+    SimulatedDisk disk = new Damage(newest, 4096 + 16, Damage.CUT).on(archive.disk());
+
+    assertThat(restore(disk, records.get(1).lsn())).isEqualTo(records.subList(0, 2));
+  }
+
+  @Test
+  void sealFromAFilesLastUseIsNotTakenForItsOwn() throws Exception {
+    SimulatedDisk disk = Ending.WITH_ITS_EPOCH.make().disk();
+    List<Path> files = disk.files().list(ARCHIVE, ".wal");
+    byte[] olderSeal = Arrays.copyOfRange(disk.files().read(files.get(0)), 512, 1024);
+    disk.files().overwrite(files.get(1), 512, olderSeal);
+
+    assertThatThrownBy(() -> restore(disk, Restore.EVERYTHING))
+        .isInstanceOf(WalCorruptedException.class)
+        .hasMessageContaining("seal");
+  }
+
+  @Test
+  void diskTooFullForASealStillArchives() throws Exception {
+    Script script = new Script().archiving().open();
+    long lsn = script.append(5);
+    script
+        .disk()
+        .intercept(
+            new Interceptor() {
+              @Override
+              public void before(Call call) throws IOException {
+                if (call.operation() == Operation.WRITE && call.offset() == SegmentSeal.OFFSET) {
+                  throw new DiskFullException(call.path(), null);
+                }
+              }
+            });
+    script.open().awaitArchived(1);
+    Script.Result log = script.close();
+
+    assertThat(restore(log.disk(), lsn)).isEqualTo(log.contents().records());
+  }
+
+  private static List<Entry> restore(SimulatedDisk disk, long throughLsn) throws IOException {
+    Restore.run(new LogDirectory(disk, ARCHIVE), new LogDirectory(disk, TARGET), throughLsn);
+    try (Wal wal = Logs.open(disk, TARGET, Logs.small())) {
+      return Contents.of(wal).records();
+    }
+  }
+}
