@@ -1,0 +1,169 @@
+package io.ferrylog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.sim.Call;
+import io.ferrylog.sim.Fault;
+import io.ferrylog.sim.Interceptor;
+import io.ferrylog.sim.Operation;
+import io.ferrylog.sim.SimulatedDisk;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Predicate;
+import java.util.logging.Level;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import org.assertj.core.api.ThrowingConsumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Timeout;
+
+/** The base of scripted tests: a fresh simulated disk, and logs that are closed afterwards. */
+@Timeout(value = 180, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+abstract class OnSimulatedDisk {
+  static final Predicate<Call> SEGMENT_READ = Operation.READ.on(".wal");
+  static final Predicate<Call> SEGMENT_WRITE = Operation.WRITE.on(".wal");
+  static final Predicate<Call> SEGMENT_FORCE = Operation.FORCE.on(".wal");
+
+  /** What System.Logger writes to by default. */
+  private static final Logger LOGGER = Logger.getLogger("io.ferrylog");
+
+  /** What the logs have told System.Logger, which is kept off the console. */
+  final List<LogRecord> logged = new CopyOnWriteArrayList<>();
+
+  /** A test that crashes the disk puts its successor here. */
+  SimulatedDisk disk = new SimulatedDisk();
+
+  private final Map<Wal, SimulatedDisk> opened = new ConcurrentHashMap<>();
+
+  @BeforeEach
+  final void captureLogging() {
+    LOGGER.setLevel(Level.ALL);
+    LOGGER.setFilter(
+        message -> {
+          logged.add(message);
+          return false;
+        });
+  }
+
+  @AfterEach
+  final void closeLogs() {
+    opened.values().forEach(SimulatedDisk::halt);
+    opened.keySet().forEach(OnSimulatedDisk::closeCrashed);
+    LOGGER.setFilter(null);
+    LOGGER.setLevel(null);
+  }
+
+  static void closeCrashed(Wal wal) {
+    try {
+      wal.close();
+    } catch (IOException expected) {
+      // The disk has gone, but the threads have ended.
+    }
+  }
+
+  Wal open() throws IOException {
+    return open(Logs.small());
+  }
+
+  Wal open(WalOptions.Builder options) throws IOException {
+    return open(Logs.DIRECTORY, options);
+  }
+
+  Wal open(Path directory, WalOptions.Builder options) throws IOException {
+    Wal wal = Logs.open(disk, directory, options);
+    opened.put(wal, disk);
+    return wal;
+  }
+
+  /** Cuts the power, losing all that is not synced, and recovers. */
+  Wal afterPowerCut() throws IOException {
+    disk = disk.powerCutLosingAll();
+    return open();
+  }
+
+  Wal afterKill() throws IOException {
+    disk = disk.kill();
+    return open();
+  }
+
+  /**
+   * Runs a script again and again from the disk's present state, and crashes it before its first
+   * change to the disk, then before its second, and so on, until it gets through. After each crash,
+   * as a kill and as two power cuts, the log must open and pass the check.
+   */
+  void crashAtEachChange(Actor.Step script, ThrowingConsumer<Wal> check) throws Exception {
+    SimulatedDisk start = disk.kill();
+    Predicate<Call> change =
+        Operation.WRITE
+            .or(Operation.FORCE)
+            .or(Operation.RENAME)
+            .or(Operation.DELETE)
+            .or(Operation.TRUNCATE)
+            .or(Operation.SYNC_DIRECTORY);
+    boolean crashed = true;
+    for (int nth = 1; crashed; nth++) {
+      disk = start.image();
+      Fault crash = disk.intercept(Fault.crashBefore(nth, change));
+      try {
+        script.run();
+      } catch (IOException e) {
+        if (!crash.hasFired()) {
+          throw e;
+        }
+      }
+      crashed = crash.hasFired();
+      for (SimulatedDisk after :
+          List.of(disk.kill(), disk.powerCutLosingAll(), disk.powerCut(nth))) {
+        try (Wal wal = Logs.open(after)) {
+          assertThat(wal).as("after a crash at change %d", nth).satisfies(check);
+        }
+      }
+    }
+  }
+
+  /** Returns the segment files, spares included, in log order. */
+  List<Path> segmentFiles() throws IOException {
+    return disk.files().list(Logs.DIRECTORY, ".wal");
+  }
+
+  /** Collects the matching calls to the disk from now on. */
+  List<Call> watch(Predicate<Call> matches) {
+    List<Call> calls = Collections.synchronizedList(new ArrayList<>());
+    disk.intercept(
+        new Interceptor() {
+          @Override
+          public void before(Call call) {
+            if (matches.test(call)) {
+              calls.add(call);
+            }
+          }
+        });
+    return calls;
+  }
+
+  /** Appends records of one length and syncs them. */
+  static NavigableMap<Long, ByteBuffer> commit(Wal wal, int count, int length) throws IOException {
+    NavigableMap<Long, ByteBuffer> records = Logs.append(wal, count, length);
+    wal.sync();
+    return records;
+  }
+
+  static long lsnAt(NavigableMap<Long, ByteBuffer> records, int index) {
+    return records.keySet().stream().skip(index).findFirst().orElseThrow();
+  }
+
+  static void assertHolds(WalView log, Map<Long, ByteBuffer> records) throws IOException {
+    NavigableMap<Long, ByteBuffer> found = Logs.readAll(log);
+    assertThat(found.keySet()).as("LSNs").isEqualTo(records.keySet());
+    assertThat(found.equals(records)).as("the payloads match").isTrue();
+  }
+}
