@@ -1,6 +1,7 @@
 package io.ferrylog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.ferrylog.sim.Call;
 import io.ferrylog.sim.Fault;
@@ -21,6 +22,7 @@ import java.util.function.Predicate;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.assertj.core.api.ThrowingConsumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -159,6 +161,12 @@ abstract class OnSimulatedDisk {
 
   static long lsnAt(NavigableMap<Long, ByteBuffer> records, int index) {
     return records.keySet().stream().skip(index).findFirst().orElseThrow();
+  }
+
+  static void assertAllThrow(Class<? extends Throwable> type, ThrowingCallable... calls) {
+    for (int i = 0; i < calls.length; i++) {
+      assertThat(catchThrowable(calls[i])).as("call %d", i + 1).isInstanceOf(type);
+    }
   }
 
   static void assertHolds(WalView log, Map<Long, ByteBuffer> records) throws IOException {

@@ -1,5 +1,7 @@
 package io.ferrylog;
 
+import static io.ferrylog.Logs.payload;
+
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 

@@ -1,0 +1,147 @@
+package io.ferrylog;
+
+import static io.ferrylog.Eventually.PATIENCE;
+import static io.ferrylog.Logs.payload;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.sim.Call;
+import io.ferrylog.sim.Fault;
+import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.sim.Stall;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.Test;
+
+class CloseTest extends OnSimulatedDisk {
+  @Test
+  void closeMakesEveryAppendDurableAndCompletesEveryFuture() throws Exception {
+    Wal wal = open();
+    NavigableMap<Long, ByteBuffer> records = Logs.append(wal, 100, 1000);
+    CompletableFuture<Void> future = wal.syncAsync(records.lastKey());
+    records.putAll(Logs.append(wal, 100, 1000));
+    wal.reader().next();
+
+    wal.close();
+
+    assertThat(future).isCompleted();
+    assertThat(disk.counters().openHandles()).isZero();
+    assertHolds(afterPowerCut(), records);
+  }
+
+  @Test
+  void closedLogRefusesWorkButStillAnswersForItsRecords() throws Exception {
+    Wal wal = open();
+    long lsn = wal.append(payload(1, 10));
+    WalReader reader = wal.reader();
+    wal.close();
+    List<Call> calls = watch(Call.ANY);
+
+    assertAllThrow(
+        WalClosedException.class,
+        () -> wal.append(new byte[1]),
+        () -> wal.append(0L, 8, (value, target, at) -> target.putLong(value)),
+        () -> wal.appendAll(List.of(payload(1, 1))),
+        () -> wal.tryAppend(payload(1, 1)),
+        () -> wal.tryAppend(payload(1, 1), PATIENCE),
+        () -> wal.commit(new byte[100_000]),
+        wal::reader,
+        reader::next,
+        () -> wal.publishedReader(lsn),
+        () -> wal.backwardReader(lsn),
+        () -> wal.read(lsn),
+        () -> wal.truncateBefore(lsn),
+        () -> wal.truncateFrom(lsn),
+        () -> wal.checkpoint(lsn, payload(1, 1)),
+        () -> wal.hold("replica", lsn),
+        () -> wal.releaseHold("replica"),
+        () -> wal.backup(Path.of("/backup")));
+
+    wal.close();
+    wal.sync();
+    wal.sync(lsn);
+    wal.awaitPublished(lsn);
+    assertThat(wal.syncAsync(lsn)).isCompleted();
+    assertThat(wal.stats().durableLsn()).isEqualTo(wal.nextLsn()).isEqualTo(lsn + 18);
+    assertThat(calls).isEmpty();
+  }
+
+  @Test
+  void closeThatRaces32AppendersKeepsExactlyWhatWasAccepted() throws Exception {
+    for (int round = 0; round < 8; round++) {
+      Wal wal = open();
+      Map<Long, ByteBuffer> accepted = new ConcurrentSkipListMap<>();
+      CountDownLatch start = new CountDownLatch(1);
+      Callable<Void> appender =
+          () -> {
+            start.await();
+            for (int i = 1; ; i++) {
+              ByteBuffer payload = payload(i, i % 50 == 0 ? 70_000 : i);
+              accepted.put(i % 7 == 0 ? wal.commit(payload) : wal.append(payload), payload);
+            }
+          };
+      List<Actor<Void>> appenders = Actor.several(32, appender);
+      int due = 1 + 300 * round;
+      start.countDown();
+      Eventually.holds("appends are under way", () -> accepted.size() >= due);
+
+      wal.close();
+
+      appenders.forEach(actor -> actor.assertFailsWith(WalClosedException.class));
+      assertHolds(afterPowerCut(), accepted);
+      disk = new SimulatedDisk();
+    }
+  }
+
+  @Test
+  void everyCloseWaitsForAnAppendThatIsUnderWay() throws Exception {
+    Wal wal = open();
+    try (StalledEncoder encoder = new StalledEncoder(wal)) {
+      Actor<Void> first = Actor.running(wal::close).asleep();
+      Actor<Void> second = Actor.running(wal::close).asleep();
+      assertThrows(WalClosedException.class, () -> wal.append(new byte[1]));
+
+      encoder.finish();
+
+      second.result();
+      assertThat(disk.counters().openHandles()).isZero();
+      first.result();
+      assertHolds(afterPowerCut(), Map.of(encoder.lsn(), encoder.payload));
+    }
+  }
+
+  @Test
+  void closeWhoseLastForceFailsSaysSoAndReleasesTheDirectory() throws Exception {
+    Wal wal = open();
+    long lsn = wal.append(payload(1, 10));
+    disk.intercept(Fault.fail(1, SEGMENT_FORCE));
+
+    assertThrows(WalFailedException.class, wal::close);
+
+    assertThrows(WalFailedException.class, () -> wal.sync(lsn));
+    assertThat(disk.counters().openHandles()).isZero();
+    assertThat(open().recoveryReport().created()).isFalse();
+  }
+
+  @Test
+  void callbackMayCloseTheLog() throws Exception {
+    Wal wal = open();
+    Stall force = disk.intercept(Stall.before(1, SEGMENT_FORCE));
+    CompletableFuture<Void> closed =
+        wal.syncAsync(wal.append(payload(1, 10))).thenRun(() -> closeCrashed(wal));
+
+    force.release();
+
+    assertThat(closed).succeedsWithin(PATIENCE);
+    assertThat(disk.counters().openHandles()).isZero();
+  }
+}

@@ -1,0 +1,301 @@
+package io.ferrylog;
+
+import static io.ferrylog.Eventually.MOMENT;
+import static io.ferrylog.Eventually.PATIENCE;
+import static io.ferrylog.Logs.payload;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.ferrylog.error.RecordTooLargeException;
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.error.WalFullException;
+import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.sim.Stall;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Back-pressure: the size cap, a full buffer and a full disk. */
+class FullLogTest extends OnSimulatedDisk {
+  private static final int CAP_BYTES = 200_000;
+
+  private Wal openCapped() throws IOException {
+    return open(Logs.small().maxLogBytes(CAP_BYTES));
+  }
+
+  /** Appends until the log refuses, and returns what it accepted. */
+  private static NavigableMap<Long, ByteBuffer> fill(Wal wal) {
+    NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
+    assertThrows(
+        WalFullException.class,
+        () -> {
+          while (records.size() < 20_000) {
+            records.putAll(Logs.append(wal, 1, 992));
+          }
+        });
+    return records;
+  }
+
+  @Test
+  void capRefusesEveryFormOfAppendCleanly() throws Exception {
+    Wal wal = openCapped();
+    NavigableMap<Long, ByteBuffer> records = fill(wal);
+    long nextLsn = wal.nextLsn();
+
+    assertThat(records).hasSize(CAP_BYTES / 1000);
+    assertAllThrow(
+        WalFullException.class,
+        () -> wal.commit(new byte[0]),
+        () -> wal.appendAll(List.of(payload(1, 1))),
+        () -> wal.append(0L, 8, (value, target, lsn) -> target.putLong(value)));
+    assertThatThrownBy(() -> wal.append(new byte[1]))
+        .hasMessageContainingAll("maxLogBytes", "200000", "checkpoint");
+    assertThat(wal.tryAppend(payload(1, 1))).isEqualTo(Wal.NO_LSN);
+    assertThat(wal.tryAppend(payload(1, 1), MOMENT)).isEqualTo(Wal.NO_LSN);
+    assertThat(wal.nextLsn()).isEqualTo(nextLsn);
+    wal.sync();
+    assertHolds(wal, records);
+  }
+
+  @Test
+  void eachWayOfGivingUpRecordsMakesThatMuchRoom() throws Exception {
+    Wal wal = openCapped();
+    NavigableMap<Long, ByteBuffer> records = fill(wal);
+
+    wal.truncateBefore(lsnAt(records, 10));
+    assertThat(fill(wal)).hasSize(10);
+    wal.hold("replica", lsnAt(records, 15));
+    wal.checkpoint(lsnAt(records, 100), payload(1, 1024));
+    assertThat(fill(wal)).hasSize(5);
+    assertThatThrownBy(() -> wal.append(new byte[1])).hasMessageContaining("hold replica");
+    wal.releaseHold("replica");
+    NavigableMap<Long, ByteBuffer> last = fill(wal);
+    assertThat(last).hasSize(85);
+    wal.truncateFrom(lsnAt(last, 80));
+    assertThat(fill(wal)).hasSize(5);
+  }
+
+  @Test
+  void capCountsRecordsAcrossReopeningsAndNotTheGapsBetweenThem() throws Exception {
+    for (int run = 0; run < 3; run++) {
+      try (Wal wal = openCapped()) {
+        Logs.append(wal, 50, 992);
+      }
+    }
+
+    assertThat(fill(openCapped())).hasSize(50);
+  }
+
+  @Test
+  void logThatIsOverALoweredCapOpensAndCanBeFreed() throws Exception {
+    commit(open(), 300, 992);
+    disk = disk.kill();
+    Wal wal = openCapped();
+
+    assertThat(fill(wal)).isEmpty();
+    wal.checkpoint(wal.nextLsn(), payload(1, 1));
+    assertThat(fill(wal)).hasSize(200);
+  }
+
+  @Test
+  void recordThatCanNeverFitIsTooLargeAndDoesNotWait() throws Exception {
+    Wal wal = openCapped();
+
+    assertThatThrownBy(() -> wal.tryAppend(payload(1, CAP_BYTES), PATIENCE))
+        .isInstanceOf(RecordTooLargeException.class)
+        .hasMessageContaining("maxLogBytes");
+    assertThat(wal.append(payload(1, CAP_BYTES - 8))).isPositive();
+  }
+
+  @Test
+  void racingAppendsPassTheCapByAtMostAMebibyte() throws Exception {
+    Wal wal = open(Logs.small().segmentBytes(2 << 20).maxLogBytes(3 << 20));
+
+    for (Actor<?> appender : Actor.several(16, () -> fill(wal))) {
+      appender.result();
+    }
+
+    assertThat(wal.stats().retainedBytes()).isBetween((3L << 20) - 1000, 4L << 20);
+  }
+
+  @Test
+  void timedAppendWaitsAtTheCapUntilRoomIsMade() throws Exception {
+    Wal wal = openCapped();
+    NavigableMap<Long, ByteBuffer> records = fill(wal);
+    Actor<Long> waiting =
+        Actor.calling(() -> wal.tryAppend(payload(1, 1500), PATIENCE.multipliedBy(2))).asleep();
+
+    wal.truncateBefore(lsnAt(records, 1));
+    waiting.asleep();
+    wal.truncateBefore(lsnAt(records, 2));
+
+    assertThat(wal.read(waiting.result())).isEqualTo(payload(1, 1500));
+  }
+
+  @Test
+  void timedAppendAtTheCapEndsOnInterruptAndOnClose() throws Exception {
+    Wal wal = openCapped();
+    NavigableMap<Long, ByteBuffer> records = fill(wal);
+    Callable<Long> append = () -> wal.tryAppend(payload(1, 1), PATIENCE.multipliedBy(2));
+    Actor<Long> interrupted = Actor.calling(append).asleep();
+    Actor<Long> closed = Actor.calling(append).asleep();
+
+    interrupted.thread().interrupt();
+    interrupted.assertFailsWith(InterruptedException.class);
+    wal.close();
+
+    closed.assertFailsWith(WalClosedException.class);
+    assertHolds(open(), records);
+  }
+
+  @Test
+  void tryAppendDoesNotWaitForAStalledDiskUnlessGivenTime() throws Exception {
+    Wal wal = open(Logs.small().segmentBytes(2 << 20));
+    Stall write = disk.intercept(Stall.before(1, SEGMENT_WRITE));
+    NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
+    ByteBuffer payload = payload(1, 1016);
+
+    for (long lsn = wal.tryAppend(payload); lsn != Wal.NO_LSN; lsn = wal.tryAppend(payload)) {
+      records.put(lsn, payload);
+    }
+
+    assertThat(records).hasSize(64);
+    assertThat(wal.tryAppend(payload, MOMENT)).isEqualTo(Wal.NO_LSN);
+    Actor<Long> patient = Actor.calling(() -> wal.tryAppend(payload, PATIENCE)).asleep();
+    write.release();
+    records.put(patient.result(), payload);
+    wal.sync();
+    assertHolds(wal, records);
+  }
+
+  @Test
+  void tryAppendWithoutATimeoutTakesUpToHalfTheBuffer() throws Exception {
+    Wal wal = open(Logs.small().segmentBytes(2 << 20));
+
+    assertThat(wal.tryAppend(payload(1, (32 << 10) - 8))).isPositive();
+    assertThatThrownBy(() -> wal.tryAppend(payload(1, (32 << 10) - 7)))
+        .isInstanceOf(RecordTooLargeException.class)
+        .hasMessageContaining("bufferBytes");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void fullDiskLosesNothingAndTruncationLetsAppendsResume(boolean directIo) throws Exception {
+    disk.limitSpace(1 << 20);
+    Wal wal = open(Logs.small().directIo(directIo));
+
+    for (int round = 0; round < 4; round++) {
+      NavigableMap<Long, ByteBuffer> records = fill(wal);
+      assertThat(records).hasSizeGreaterThan(500);
+      assertThat(wal.tryAppend(payload(1, 992))).isEqualTo(Wal.NO_LSN);
+      wal.sync();
+      try (Wal recovered = Logs.open(disk.image().powerCutLosingAll())) {
+        assertHolds(recovered, records);
+      }
+      wal.truncateBefore(wal.nextLsn());
+    }
+  }
+
+  @Test
+  void everyChangeThatFreesOrKeepsWorksWithNoFreeBlock() throws Exception {
+    Wal wal = open();
+    NavigableMap<Long, ByteBuffer> records = commit(wal, 300, 992);
+    disk.limitSpace(0);
+    records.putAll(fill(wal));
+
+    wal.hold("replica", records.firstKey());
+    wal.checkpoint(lsnAt(records, 200), payload(1, 1024));
+    wal.releaseHold("replica");
+    for (int cut = 0; cut < 5; cut++) {
+      wal.truncateFrom(records.pollLastEntry().getKey());
+    }
+
+    assertHolds(afterPowerCut(), records.tailMap(lsnAt(records, 200)));
+  }
+
+  @Test
+  void logOpensAgainAndAgainWithNoFreeBlockAndAppendsOnceRecordsAreGivenUp() throws Exception {
+    disk.limitSpace(1 << 20);
+    NavigableMap<Long, ByteBuffer> records = fill(open());
+    disk.limitSpace(0);
+    Wal wal = null;
+
+    for (int run = 0; run < 6; run++) {
+      wal = run % 2 == 0 ? afterKill() : afterPowerCut();
+      assertHolds(wal, records);
+      records.putAll(fill(wal));
+      wal.sync();
+    }
+    wal.truncateBefore(wal.nextLsn());
+
+    assertThat(fill(wal)).hasSizeGreaterThan(100);
+  }
+
+  @Test
+  void timedAppendNoticesThatAnotherProgramFreedTheDisk() throws Exception {
+    disk.limitSpace(1 << 20);
+    Wal wal = open();
+    fill(wal);
+    assertThat(wal.tryAppend(payload(1, 992), MOMENT)).isEqualTo(Wal.NO_LSN);
+    Actor<Long> waiting = Actor.calling(() -> wal.tryAppend(payload(1, 992), PATIENCE)).asleep();
+
+    disk.liftSpaceLimit();
+
+    assertThat(wal.read(waiting.result())).isEqualTo(payload(1, 992));
+  }
+
+  @Test
+  void recordLargerThanTheFreeSpaceIsRefusedAndSmallerOnesGoOn() throws Exception {
+    disk.limitSpace(1 << 20);
+    Wal wal = open();
+
+    assertThrows(WalFullException.class, () -> wal.append(new byte[2 << 20]));
+
+    NavigableMap<Long, ByteBuffer> records = commit(wal, 100, 992);
+    assertHolds(wal, records);
+  }
+
+  @Test
+  void newLogOnTooSmallADiskIsRefusedAsFullAndOpensOnceThereIsSpace() throws Exception {
+    for (int blocks = 0; blocks < 100; blocks += 3) {
+      disk = new SimulatedDisk();
+      disk.limitSpace(blocks * 4096L);
+      Throwable thrown = catchThrowable(() -> open().close());
+      if (thrown != null || blocks == 0) {
+        assertThat(thrown).isInstanceOf(WalFullException.class);
+      }
+
+      disk.liftSpaceLimit();
+
+      try (Wal wal = open()) {
+        assertHolds(wal, commit(wal, 1, 10));
+      }
+    }
+  }
+
+  @Test
+  void withoutPreallocationAFullDiskStillLosesNothingAcknowledged() throws Exception {
+    disk.limitSpace(1 << 20);
+    Wal wal = open(Logs.small().preallocate(false));
+    NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
+
+    assertThatThrownBy(
+            () -> {
+              while (records.size() < 2000) {
+                records.putAll(commit(wal, 20, 992));
+              }
+            })
+        .isInstanceOfAny(WalFullException.class, WalFailedException.class);
+
+    assertThat(Logs.readAll(afterKill()).headMap(records.lastKey(), true)).isEqualTo(records);
+  }
+}
