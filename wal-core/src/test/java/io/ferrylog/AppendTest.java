@@ -41,8 +41,10 @@ class AppendTest extends OnSimulatedDisk {
     for (int limit : new int[] {9, 4096, 16 << 10, 32 << 10, 60 << 10, 64 << 10}) {
       for (int less : new int[] {9, 8, 7, 0}) {
         ByteBuffer payload = payload(limit + less, limit - less);
+        byte[] array = new byte[limit - less];
+        payload.get(0, array);
         ByteBuffer direct = ByteBuffer.allocateDirect(limit - less).put(payload.duplicate()).flip();
-        records.put(wal.append(payload.array()), payload);
+        records.put(wal.append(array), payload);
         records.put(wal.append(direct.asReadOnlyBuffer()), payload);
         records.put(wal.append(payload, payload.remaining(), COPY), payload);
         records.put(wal.tryAppend(payload, PATIENCE), payload);

@@ -112,7 +112,7 @@ class RetentionTest extends OnSimulatedDisk {
         () -> wal.checkpoint(Wal.NO_LSN, payload(2, 10)),
         () -> wal.truncateBefore(lsn(101)),
         () -> wal.hold("", lsn(150)),
-        () -> wal.hold("\u00e9".repeat(33), lsn(150)),
+        () -> wal.hold("é".repeat(33), lsn(150)),
         () -> wal.hold("\ud800", lsn(150)),
         () -> wal.hold("replica", wal.nextLsn() + 1));
     assertAllThrow(
@@ -173,7 +173,7 @@ class RetentionTest extends OnSimulatedDisk {
   void thirtyTwoHoldsOfTheLongestNamesFitBesideTheLargestCheckpoint() throws Exception {
     SortedMap<String, Long> holds = new TreeMap<>();
     for (int i = 10; i < 42; i++) {
-      holds.put("\u00e9".repeat(31) + i, lsn(i));
+      holds.put("é".repeat(31) + i, lsn(i));
       wal.hold(holds.lastKey(), lsn(i));
     }
     wal.checkpoint(lsn(100), payload(1, 1024));

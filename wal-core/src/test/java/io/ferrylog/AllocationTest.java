@@ -1,0 +1,75 @@
+package io.ferrylog;
+
+import static io.ferrylog.Eventually.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The smallest object has 16 bytes, so under a byte a record means none per record. */
+@Timeout(180)
+class AllocationTest {
+  private static final int RECORDS = 100_000;
+
+  @TempDir Path directory;
+
+  private static void assertNothingPerRecord(String what, Actor.Step step) throws Exception {
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    for (int warmUp = 0; warmUp < 100; warmUp++) {
+      step.run();
+    }
+    long before = threads.getCurrentThreadAllocatedBytes();
+    for (int i = 100; i < RECORDS; i++) {
+      step.run();
+    }
+    assertThat(threads.getCurrentThreadAllocatedBytes() - before).as(what).isLessThan(RECORDS);
+  }
+
+  @Test
+  void appendAllocatesNothingInAnyForm() throws Exception {
+    byte[] array = new byte[16];
+    ByteBuffer heap = ByteBuffer.allocate(16);
+    ByteBuffer direct = ByteBuffer.allocateDirect(16);
+    RecordEncoder<byte[]> encoder = (value, target, lsn) -> target.put(value);
+
+    try (Wal wal = Wal.open(directory)) {
+      assertNothingPerRecord("array", () -> wal.append(array));
+      assertNothingPerRecord("heap buffer", () -> wal.append(heap));
+      assertNothingPerRecord("direct buffer", () -> wal.append(direct));
+      assertNothingPerRecord("encoder", () -> wal.append(array, 16, encoder));
+      assertNothingPerRecord("timed", () -> wal.tryAppend(heap, PATIENCE));
+      assertNothingPerRecord("published", () -> wal.awaitPublished(wal.append(array)));
+    }
+  }
+
+  @Test
+  void readersAllocateNothing() throws Exception {
+    try (Wal wal = Wal.open(directory)) {
+      Logs.append(wal, RECORDS, 16);
+      wal.sync();
+      try (WalView view = Wal.openReadOnly(directory)) {
+        assertReadsWithoutAllocating("forward", wal.reader());
+        assertReadsWithoutAllocating("backward", wal.backwardReader(wal.nextLsn()));
+        assertReadsWithoutAllocating("published", wal.publishedReader(wal.firstLsn()));
+        assertReadsWithoutAllocating("read-only", view.reader());
+      }
+    }
+  }
+
+  private static void assertReadsWithoutAllocating(String what, WalReader reader) throws Exception {
+    try (reader) {
+      assertNothingPerRecord(what, () -> readOne(reader));
+    }
+  }
+
+  private static void readOne(WalReader reader) throws Exception {
+    if (!reader.next(PATIENCE) || reader.payload().remaining() != 16) {
+      throw new AssertionError("A record is missing");
+    }
+  }
+}
