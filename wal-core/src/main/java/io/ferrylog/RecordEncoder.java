@@ -15,8 +15,8 @@ public interface RecordEncoder<T extends @Nullable Object> {
    * Fills the target from its position to its limit, and leaves the position at the limit. If this
    * throws, no record is appended and the log works on.
    *
-   * <p>The target is a big-endian window on memory that other records share: its position is not 0,
-   * and nothing outside the window may be touched. Do not keep it, and do not call the log.
+   * <p>The target is a big-endian window on memory that other records share: its position need not
+   * be 0, and nothing outside the window may be touched. Do not keep it, and do not call the log.
    *
    * @param value what was given to {@link Wal#append(Object, int, RecordEncoder)}
    * @param target the record's payload, which holds arbitrary bytes at first

@@ -46,8 +46,8 @@ final class Reports {
 
   static WalStats stats(Engine engine) {
     // From the last frontier to the first, so that they never seem to cross.
-    long durableLsn = engine.context.durableLsn();
     LogBuffer buffer = engine.pipeline().buffer();
+    long durableLsn = engine.context.durableLsn();
     long writtenLsn = Math.max(durableLsn, buffer.writtenLsn());
     long publishedLsn = Math.max(durableLsn, buffer.publishedLsn());
     long nextLsn = Math.max(durableLsn, buffer.reservedLsn());

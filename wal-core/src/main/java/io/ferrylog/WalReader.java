@@ -89,7 +89,7 @@ public final class WalReader implements AutoCloseable {
   }
 
   /**
-   * Returns the current record's bytes, between the buffer's position, which is not 0, and its
+   * Returns the current record's bytes, between the buffer's position, which need not be 0, and its
    * limit. The buffer is read-only and big-endian, and valid until the reader moves or is closed.
    *
    * @return a view that each call sets to the whole payload again

@@ -7,7 +7,8 @@ import java.util.Optional;
  * A log's state at about one moment. Counts run from when it was opened. Immutable.
  *
  * <p>The frontiers are exclusive ends, and {@code firstLsn <= durableLsn <= writtenLsn <=
- * publishedLsn <= nextLsn}.
+ * publishedLsn <= nextLsn}. No gap lies between the last four, so their differences are bytes:
+ * {@code nextLsn() - durableLsn()} is what a power cut would put at risk.
  */
 public sealed interface WalStats permits Reports.Stats {
   /** {@return the LSN of the oldest record, or of the next one if the log is empty} */

@@ -3,7 +3,7 @@ package io.ferrylog.internal.segment;
 import io.ferrylog.internal.format.SegmentHeader;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 
 /**
  * The segments that make up the log at one moment, oldest first.
@@ -32,7 +32,7 @@ public record Chain(List<SegmentHeader> segments, long startLsn) {
 
   /** Returns the index of the last segment whose base is at or below an LSN, or -1. */
   public int indexOf(long lsn) {
-    return countWhile(segment -> segment.baseLsn() <= lsn) - 1;
+    return countThrough(SegmentHeader::baseLsn, lsn) - 1;
   }
 
   /** Returns the segment that {@link #indexOf} finds, which must exist. */
@@ -48,7 +48,7 @@ public record Chain(List<SegmentHeader> segments, long startLsn) {
   /** Returns where the records end of the epoch that holds an LSN. */
   public long epochEndLsn(long lsn) {
     long epoch = segmentAt(lsn).epoch();
-    return endLsn(countWhile(segment -> segment.epoch() <= epoch) - 1);
+    return endLsn(countThrough(SegmentHeader::epoch, epoch) - 1);
   }
 
   public boolean isInGap(long lsn) {
@@ -112,7 +112,22 @@ public record Chain(List<SegmentHeader> segments, long startLsn) {
 
   /** Returns how many segments have a sequence number at or below this one. */
   public int countThrough(long sequence) {
-    return countWhile(segment -> segment.sequence() <= sequence);
+    return countThrough(SegmentHeader::sequence, sequence);
+  }
+
+  /** A binary search. The key captures nothing, so that a tailing reader allocates nothing. */
+  private int countThrough(ToLongFunction<SegmentHeader> key, long limit) {
+    int low = 0;
+    int high = segments.size();
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (key.applyAsLong(segments.get(middle)) <= limit) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
   }
 
   /** Returns the parent link for an epoch that keeps the records before a position. */
@@ -135,20 +150,5 @@ public record Chain(List<SegmentHeader> segments, long startLsn) {
 
   Chain startingAt(long lsn, long firstSequence) {
     return new Chain(segments.subList(countThrough(firstSequence - 1), segments.size()), lsn);
-  }
-
-  /** A binary search for a condition that holds for a prefix of the segments. */
-  private int countWhile(Predicate<SegmentHeader> condition) {
-    int low = 0;
-    int high = segments.size();
-    while (low < high) {
-      int middle = (low + high) >>> 1;
-      if (condition.test(segments.get(middle))) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
   }
 }
