@@ -9,6 +9,7 @@ import io.ferrylog.bench.report.Page;
 import io.ferrylog.bench.report.Report;
 import io.ferrylog.bench.result.Results;
 import io.ferrylog.bench.result.ResultsFile;
+import io.ferrylog.bench.result.Sample;
 import io.ferrylog.bench.suite.Cases;
 import io.ferrylog.bench.suite.ForkOptions;
 import io.ferrylog.bench.suite.Forks;
@@ -22,6 +23,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -130,18 +132,27 @@ public final class Main implements Callable<Integer> {
       throws IOException, InterruptedException {
     Path logs = dir == null ? home : Files.createDirectories(dir);
     String id = resume ? lastRun(file) : startRun(file, logs);
+    PrintStream errors = System.err;
     try (PrintStream jmhLog =
         new PrintStream(
             Files.newOutputStream(home.resolve("jmh.log"), CREATE, APPEND), true, UTF_8)) {
       Forks forks = new Forks(logs, forkOptions, jmhLog);
-      // JMH relays to it what the peers print.
+      // JMH relays to these what the peers print.
       System.setOut(jmhLog);
+      System.setErr(jmhLog);
       // A hook, so that an interrupted run leaves no gigabytes behind.
       Runtime.getRuntime().addShutdownHook(new Thread(forks::close));
       console.println(trials.size() + " trials");
-      return new Run(id, forks, file)
-          .complete(trials, sample -> console.println(Report.progress(groups, sample)));
+      Instant start = Instant.now();
+      return new Run(id, forks, file).complete(trials, sample -> printProgress(start, sample));
+    } finally {
+      System.setErr(errors);
     }
+  }
+
+  private void printProgress(Instant start, Sample sample) {
+    long seconds = Duration.between(start, Instant.now()).toSeconds();
+    console.printf("%2d:%02d %s%n", seconds / 60, seconds % 60, Report.progress(groups, sample));
   }
 
   private String startRun(ResultsFile file, Path logs) throws IOException {

@@ -17,22 +17,7 @@ public final class FerrylogLog implements Log {
 
   /** Reads settings as Ferrylog's options. Those left out keep their defaults. */
   public static WalOptions options(Settings settings) {
-    WalOptions usual = WalOptions.defaults();
-    long segmentBytes = settings.number("segmentBytes", usual.segmentBytes());
-    long spares = usual.maxSpareBytes() / usual.segmentBytes();
-    WalOptions options =
-        WalOptions.builder()
-            .segmentBytes(segmentBytes)
-            .maxSpareBytes(settings.number("maxSpareBytes", spares * segmentBytes))
-            .bufferBytes(settings.number("bufferBytes", usual.bufferBytes()))
-            .flushInterval(settings.duration("flushInterval", usual.flushInterval()))
-            .flushAfterBytes(settings.number("flushAfterBytes", usual.flushAfterBytes()))
-            .directIo(settings.flag("directIo", usual.directIo()))
-            .sharedBuffer(settings.flag("sharedBuffer", usual.sharedBuffer()))
-            .preallocate(settings.flag("preallocate", usual.preallocate()))
-            .build();
-    settings.requireAllRead();
-    return options;
+    return WalOptions.builder().properties(settings.asProperties()).build();
   }
 
   @Override

@@ -40,7 +40,6 @@ final class RocksDbLog implements Log {
             .setRecycleLogFileNum(settings.number("recycleLogFiles", 4))
             .setManualWalFlush(settings.flag("manualWalFlush", false))
             .setEnablePipelinedWrite(settings.flag("pipelinedWrite", false))
-            .setUnorderedWrite(settings.flag("unorderedWrite", false))
             .setAllowConcurrentMemtableWrite(settings.flag("concurrentMemtableWrite", true))
             .setEnableWriteThreadAdaptiveYield(settings.flag("adaptiveYield", true))
             .setWalBytesPerSync(settings.number("walBytesPerSync", 0));

@@ -57,12 +57,8 @@ public final class FiguresProfiler implements InternalProfiler {
   public Collection<ScalarResult> afterIteration(
       BenchmarkParams benchmark, IterationParams iteration, IterationResult result) {
     if (benchmark.getMode() == Mode.Throughput && result.getMetadata() != null) {
-      double rate = result.getPrimaryResult().getScore();
-      report(Metric.RATE, rate);
-      int recordBytes = Integer.parseInt(benchmark.getParam("recordBytes"));
-      report(Metric.MEGABYTES_PER_SECOND, rate * recordBytes / 1e6);
       try {
-        Objects.requireNonNull(start).reportCostSince((double) result.getMetadata().getAllOps());
+        reportThroughput(benchmark, (double) result.getMetadata().getAllOps());
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -73,5 +69,18 @@ public final class FiguresProfiler implements InternalProfiler {
             results.add(
                 new ScalarResult(metric.name(), value, metric.heading(), AggregationPolicy.AVG)));
     return results;
+  }
+
+  /**
+   * JMH's own score adds up rates that each thread takes over a window of its own. With more
+   * threads than cores those windows differ, and the sum can be several times the truth.
+   */
+  private void reportThroughput(BenchmarkParams benchmark, double operations) throws IOException {
+    Counters since = Objects.requireNonNull(start);
+    double rate = operations / since.secondsSince();
+    report(Metric.RATE, rate);
+    int recordBytes = Integer.parseInt(benchmark.getParam("recordBytes"));
+    report(Metric.MEGABYTES_PER_SECOND, rate * recordBytes / 1e6);
+    since.reportCostSince(operations);
   }
 }

@@ -3,15 +3,16 @@ package io.ferrylog.bench.jmh;
 import io.ferrylog.bench.log.Chore;
 import io.ferrylog.bench.log.Log;
 import io.ferrylog.bench.log.Usage;
-import io.ferrylog.bench.os.SyncHook;
 import java.util.concurrent.atomic.AtomicLong;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.annotations.TearDown;
 
-/** The log of a trial, with the thread that discards its old files as a database would. */
+/**
+ * The log of a trial, with the thread that discards its old files as a database would. Both end
+ * with the process, since JMH would count a tear-down in the last iteration.
+ */
 @State(Scope.Benchmark)
 @SuppressWarnings("NullAway.Init") // JMH calls open.
 public class RunningLog {
@@ -73,12 +74,5 @@ public class RunningLog {
     if (recycling && total / Log.SEGMENT_BYTES != (total - newBytes) / Log.SEGMENT_BYTES) {
       discarder.request();
     }
-  }
-
-  /** Closing is left to the end of the process: JMH would count it in the last iteration. */
-  @TearDown
-  public void stop() throws InterruptedException {
-    SyncHook.delayMicros(0);
-    discarder.stop();
   }
 }

@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Properties;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,6 +36,14 @@ public final class Settings {
       }
       values.put(parts[0].trim(), parts[1].trim());
     }
+  }
+
+  /** Every setting as it was written, for a log that reads and checks them by itself. */
+  public Properties asProperties() {
+    keysRead.addAll(values.keySet());
+    Properties properties = new Properties();
+    properties.putAll(values);
+    return properties;
   }
 
   /** One of {@code choices}; the first is the default. */

@@ -23,7 +23,7 @@ public final class SyncHook {
     try (InputStream text = SyncHook.class.getResourceAsStream("sync_hook.c")) {
       Files.copy(Objects.requireNonNull(text), source);
     }
-    Commands.run("cc", "-O2", "-shared", "-fPIC", "-pthread", "-o", library, source);
+    Commands.run("cc", "-O2", "-shared", "-fPIC", "-pthread", "-o", library, source, "-ldl");
 
     // LD_PRELOAD cannot hold a path with a space, so the library is found by name.
     Path launcher = directory.resolve("java");

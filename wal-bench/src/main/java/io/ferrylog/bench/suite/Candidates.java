@@ -28,7 +28,7 @@ final class Candidates {
   private static List<String> rocksDb(Workload workload) {
     String buffered = "manualWalFlush=true";
     if (workload.isAsync()) {
-      List<String> lone = List.of(buffered, buffered + ",unorderedWrite=true");
+      List<String> lone = List.of(buffered, buffered + ",concurrentMemtableWrite=false");
       return workload.threads() == 1
           ? lone
           : join(List.of(buffered + ",serialize=true", buffered + ",adaptiveYield=false"), lone);
@@ -95,6 +95,12 @@ final class Candidates {
   }
 
   private static List<String> chronicle(Workload workload) {
+    if (!workload.isAsync()) {
+      // In any other mode its sync does not reach the disk.
+      return workload.maxWaiting() == 1 || workload.syncMicros() > 0
+          ? List.of("syncMode=SYNC")
+          : List.of("syncMode=SYNC", "syncMode=SYNC,shareAppender=true");
+    }
     List<String> lone = List.of("writeBytes=true", "writeBytes=false");
     return workload.threads() == 1
         ? lone

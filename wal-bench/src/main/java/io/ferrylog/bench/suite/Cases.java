@@ -42,10 +42,13 @@ public final class Cases {
   static final Workload APPEND = Workload.of(LogBenchmark.class, "append").with("async", true);
   static final Workload COMMIT = Workload.of(LogBenchmark.class, "commit");
 
-  private static final List<Contender> DURABLE_PEERS =
-      List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, LOCKED);
-  private static final List<Contender> ALL_PEERS =
+  private static final List<Contender> PEERS =
       List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, LOCKED);
+
+  /** Chronicle syncs once for each commit, so it is left out where only groups can keep up. */
+  private static final List<Contender> GROUPING_PEERS =
+      List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, LOCKED);
+
   private static final String[] BARE_MODES = {"direct=false", "direct=true"};
 
   private static final String[] IO_MODES = {
@@ -102,8 +105,8 @@ public final class Cases {
       cases.add(
           new Case("append-" + threads, title, workload, Pace.REPEATED)
               .run(FERRYLOG, "")
-              .run(ALL_PEERS)
-              .target(RATE, 4, ALL_PEERS)
+              .run(PEERS)
+              .target(RATE, 4, PEERS)
               // The smallest object has 16 bytes. Less than one is the background threads' share.
               .target(ALLOCATED_BYTES, 1, new Target.Fixed(1)));
     }
@@ -114,9 +117,9 @@ public final class Cases {
           new Case("growing-" + threads, title, workload, Pace.REPEATED)
               .tunedAs("append-" + threads)
               .run(FERRYLOG, IO_MODES)
-              .run(ALL_PEERS)
+              .run(PEERS)
               .quick(threads == 1)
-              .target(RATE, 1.5, ALL_PEERS));
+              .target(RATE, 1.5, PEERS));
     }
     var columns = List.of(RATE, CPU_MICROS, ALLOCATED_BYTES, SYNCS_PER_SECOND, DEVICE_BYTES);
     return new Group("append", "Async append", columns, cases);
@@ -127,7 +130,7 @@ public final class Cases {
     Case large =
         new Case("append-4k", "Async append, 4 KiB records", workload, Pace.REPEATED)
             .tunedAs("append-1")
-            .run(ALL_PEERS)
+            .run(PEERS)
             .quick(false)
             .run(FERRYLOG, "")
             .run(BARE, BARE_MODES)
@@ -146,16 +149,17 @@ public final class Cases {
 
   private static Case commit(int threads, double factor) {
     String title = "Durable commit, " + threads(threads);
-    return new Case("commit-" + threads, title, COMMIT.onThreads(threads), Pace.REPEATED)
+    Pace pace = threads == 1 ? Pace.REPEATED : Pace.SLOW_TO_WARM;
+    return new Case("commit-" + threads, title, COMMIT.onThreads(threads), pace)
         .run(FERRYLOG, "")
-        .run(DURABLE_PEERS)
-        .target(RATE, factor, DURABLE_PEERS);
+        .run(PEERS)
+        .target(RATE, factor, PEERS);
   }
 
   private static Group pipelined() {
     Workload workload = Workload.of(LogBenchmark.class, "commitAsync").with("inFlight", 4096);
     Case pipelined =
-        new Case("pipelined", "Pipelined commits, 4,096 in flight", workload, Pace.REPEATED)
+        new Case("pipelined", "Pipelined commits, 4,096 in flight", workload, Pace.SLOW_TO_WARM)
             .run(List.of(FERRYLOG, BOOKKEEPER, ARTEMIS))
             .target(RATE, 2, List.of(BOOKKEEPER));
     var columns = List.of(RATE, OPS_PER_SYNC, CPU_MICROS, WAKE_UPS_PER_OP);
@@ -172,7 +176,7 @@ public final class Cases {
       Case slow =
           new Case(name + "-" + count, title + ", " + threads(count), workload, Pace.BRIEF)
               .tunedAs(model)
-              .run(DURABLE_PEERS)
+              .run(count == 1 ? PEERS : GROUPING_PEERS)
               .quick(count == 50 && syncMicros == CLOUD_VOLUME_MICROS)
               .run(FERRYLOG, "");
       cases.add(
@@ -189,8 +193,8 @@ public final class Cases {
         new Case("latency", title, committers("openLoop", 64, 0), Pace.LONG)
             .atHalfRateOf("commit-64")
             .run(FERRYLOG, "")
-            .run(DURABLE_PEERS)
-            .target(P99_MICROS, 1, DURABLE_PEERS);
+            .run(GROUPING_PEERS)
+            .target(P99_MICROS, 1, GROUPING_PEERS);
     var columns =
         List.of(P99_MICROS, P50_MICROS, P999_MICROS, MAX_MICROS, OFFERED_RATE, RATE, CPU_MICROS);
     return new Group("latency", "Open-loop latency", columns, List.of(latency));

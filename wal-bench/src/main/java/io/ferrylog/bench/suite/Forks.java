@@ -33,8 +33,10 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** Has JMH run trials, each in a new JVM with the sync hook preloaded and in a new directory. */
 public final class Forks {
-  /** A trial's time beyond its iterations. Writing 10 GiB must fit in it. */
-  private static final long GRACE_MILLIS = 120_000;
+  /** A trial's time beyond its iterations, after which it counts as hung. */
+  private static final long GRACE_MILLIS = 60_000;
+
+  private static final long GRACE_MILLIS_PER_MEBIBYTE = 20;
 
   /** The parallel collector has the cheapest barriers, which helps the logs that allocate. */
   private static final List<String> JVM_FLAGS = List.of("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC");
@@ -60,7 +62,11 @@ public final class Forks {
   Map<Metric, Double> run(Trial trial, Workload workload)
       throws IOException, InterruptedException, RunnerException, TimeoutException {
     Path directory = Files.createDirectory(data.resolve("log"));
-    long limit = trial.timing().warmUpMillis() + trial.timing().measureMillis() + GRACE_MILLIS;
+    long limit =
+        trial.timing().warmUpMillis()
+            + trial.timing().measureMillis()
+            + GRACE_MILLIS
+            + GRACE_MILLIS_PER_MEBIBYTE * workload.logMebibytes();
     CompletableFuture<Void> watchdog =
         CompletableFuture.runAsync(
             Forks::killChildren, CompletableFuture.delayedExecutor(limit, MILLISECONDS));
@@ -104,8 +110,6 @@ public final class Forks {
             .measurementIterations(1)
             .measurementTime(TimeValue.milliseconds(timing.measureMillis()))
             .timeout(TimeValue.days(1))
-            .addProfiler(GCProfiler.class)
-            .addProfiler(FiguresProfiler.class)
             .shouldFailOnError(true)
             .param("contender", trial.entry().contender().label())
             .param("settings", trial.entry().settings())
@@ -117,7 +121,8 @@ public final class Forks {
       String[] nameAndOptions = profiler.split(":", 2);
       options.addProfiler(nameAndOptions[0], nameAndOptions.length == 2 ? nameAndOptions[1] : "");
     }
-    return options.build();
+    // The last profiler runs closest to the iteration, and this one times it.
+    return options.addProfiler(GCProfiler.class).addProfiler(FiguresProfiler.class).build();
   }
 
   private static Map<Metric, Double> figures(RunResult run) {

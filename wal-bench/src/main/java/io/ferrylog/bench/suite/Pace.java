@@ -5,6 +5,9 @@ record Pace(Timing quick, Timing full) {
   /** Throughput that the JIT compiler and the machine's noise both bear on. */
   static final Pace REPEATED = new Pace(new Timing(1, 600, 600), new Timing(2, 1200, 1500));
 
+  /** The same, for commits: they keep the cores busy, and call each method less often. */
+  static final Pace SLOW_TO_WARM = new Pace(new Timing(1, 1000, 600), new Timing(2, 2500, 1500));
+
   /** Figures that settle within a second. */
   static final Pace BRIEF = new Pace(new Timing(1, 300, 600), new Timing(1, 500, 1000));
 

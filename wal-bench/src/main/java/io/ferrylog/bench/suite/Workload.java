@@ -48,6 +48,11 @@ public record Workload(Class<?> type, String method, int threads, Map<String, St
     return Long.parseLong(params.getOrDefault("syncMicros", "0"));
   }
 
+  /** How large a log it writes before it measures. */
+  long logMebibytes() {
+    return Long.parseLong(params.getOrDefault("logMebibytes", "0"));
+  }
+
   /** The most commits that can be waiting at once, and so the most that one sync can cover. */
   int maxWaiting() {
     String waiting = params.getOrDefault("inFlight", params.get("committers"));

@@ -4,10 +4,12 @@
  * with one head would. SyncHook.java is the other side of the functions at the end.
  */
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -42,6 +44,12 @@ int msync(void *address, size_t length, int flags) {
   long result = syscall(SYS_msync, address, length, flags);
   /* MS_ASYNC does nothing on Linux, so it is neither counted nor slowed. */
   return flags & MS_SYNC ? after_sync(result) : (int)result;
+}
+
+/* Chronicle asks libc itself for msync, which would get round the function above. */
+void *dlsym(void *handle, const char *name) {
+  void *(*real)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+  return strcmp(name, "msync") == 0 ? (void *)msync : real(handle, name);
 }
 
 static struct rusage usage(void) {
