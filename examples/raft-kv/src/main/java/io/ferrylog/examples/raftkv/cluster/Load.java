@@ -85,7 +85,11 @@ public final class Load {
   /** Returns once that many more writes have been acknowledged. */
   public void awaitWrites(int count) throws InterruptedException {
     long target = acknowledged() + count;
-    Await.until(count + " more writes", () -> acknowledged() >= target);
+    // A busy machine may be slow, so only a standstill is a failure.
+    while (acknowledged() < target) {
+      long seen = acknowledged();
+      Await.until("another write", () -> acknowledged() > seen);
+    }
   }
 
   /**
