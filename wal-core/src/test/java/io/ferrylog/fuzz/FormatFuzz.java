@@ -2,7 +2,6 @@ package io.ferrylog.fuzz;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import java.io.IOException;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
@@ -11,33 +10,32 @@ import org.junit.jupiter.params.provider.MethodSource;
  * runs the same code there.
  */
 class FormatFuzz {
-  @FuzzTest(maxDuration = "1m")
   @MethodSource("io.ferrylog.fuzz.Parsers#frameSeeds")
+  @FuzzTest(maxDuration = "1m")
   void frames(byte[] input) throws IOException {
     Parsers.frames(input);
   }
 
-  @FuzzTest(maxDuration = "1m")
   @MethodSource("io.ferrylog.fuzz.Parsers#segmentHeaderSeeds")
+  @FuzzTest(maxDuration = "1m")
   void segmentHeader(byte[] input) throws IOException {
     Parsers.segmentHeader(input);
   }
 
-  @FuzzTest(maxDuration = "1m")
   @MethodSource("io.ferrylog.fuzz.Parsers#controlSeeds")
+  @FuzzTest(maxDuration = "1m")
   void control(byte[] input) throws IOException {
     Parsers.control(input);
   }
 
-  @FuzzTest(maxDuration = "1m")
   @MethodSource("io.ferrylog.fuzz.Parsers#ringSeeds")
+  @FuzzTest(maxDuration = "1m")
   void ring(byte[] input) throws IOException {
     Parsers.ring(input);
   }
 
-  @FuzzTest(maxDuration = "1m")
   @MethodSource("io.ferrylog.fuzz.EditedLog#seeds")
-  @Timeout(60)
+  @FuzzTest(maxDuration = "1m")
   void recovery(byte[] input) throws IOException {
     WholeRecovery.run(input);
   }
