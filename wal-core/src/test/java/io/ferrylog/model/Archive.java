@@ -2,7 +2,6 @@ package io.ferrylog.model;
 
 import io.ferrylog.Logs;
 import io.ferrylog.SegmentArchiver;
-import io.ferrylog.Wal;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.internal.recovery.Restore;
 import io.ferrylog.internal.segment.LogDirectory;
@@ -10,12 +9,15 @@ import io.ferrylog.sim.SimulatedDisk;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.random.RandomGenerator;
 
 /** An archive on another machine, which no crash of the log's machine harms. */
 final class Archive {
   private static final Path COPIES = Path.of("/archive").toAbsolutePath();
+  private static final int RESTORES = 3;
 
   private final SimulatedDisk store = new SimulatedDisk();
   private final Semaphore arrivals = new Semaphore(0);
@@ -33,25 +35,53 @@ final class Archive {
     };
   }
 
-  /** Waits until the archive has a record, and returns the log that is restored through it. */
-  Contents restoreThrough(long lsn) throws IOException, InterruptedException {
+  /** Waits until a record can be restored. */
+  void await(long lsn) throws IOException, InterruptedException {
     while (true) {
-      SimulatedDisk disk;
-      synchronized (store) {
-        arrivals.drainPermits();
-        disk = store.image();
-      }
       try {
-        Restore.run(new LogDirectory(disk, COPIES), new LogDirectory(disk, Logs.DIRECTORY), lsn);
+        restore(image(), lsn);
+        return;
       } catch (LsnUnavailableException | NoSuchFileException e) {
         if (!arrivals.tryAcquire(Trial.HANG_GUARD.toSeconds(), TimeUnit.SECONDS)) {
           throw new AssertionError("The archive never got LSN " + lsn, e);
         }
-        continue;
-      }
-      try (Wal restored = Logs.open(disk.powerCutLosingAll())) {
-        return Contents.of(restored);
       }
     }
+  }
+
+  /** Restores all of a log's history and some prefixes of it, with and without mishaps. */
+  void verify(Expectation history, RandomGenerator random, Journal journal) throws IOException {
+    List<Long> ends =
+        history.records().values().stream().filter(Entry::endsBatch).map(Entry::lsn).toList();
+    for (int i = 0; i < RESTORES; i++) {
+      long lsn = i == 0 ? Restore.EVERYTHING : ends.get(random.nextInt(ends.size()));
+      SimulatedDisk disk = image();
+      boolean finished = false;
+      try (Mishaps mishaps = new Mishaps(disk, random, journal)) {
+        if (i > 0) {
+          mishaps.planSome();
+        }
+        try {
+          journal.count("restore", "through " + lsn + " ends at " + restore(disk, lsn));
+          finished = true;
+        } catch (IOException e) {
+          mishaps.requireExcuse(e);
+          journal.count("restore cut short", e);
+        }
+      }
+      new Copy(disk.powerCut(random.nextLong()), Logs.DIRECTORY, finished)
+          .verify(history.through(lsn));
+    }
+  }
+
+  private SimulatedDisk image() {
+    synchronized (store) {
+      arrivals.drainPermits();
+      return store.image();
+    }
+  }
+
+  private static long restore(SimulatedDisk disk, long lsn) throws IOException {
+    return Restore.run(new LogDirectory(disk, COPIES), new LogDirectory(disk, Logs.DIRECTORY), lsn);
   }
 }

@@ -2,11 +2,7 @@ package io.ferrylog.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.ferrylog.Logs;
-import io.ferrylog.Wal;
-import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.internal.disk.DiskFullException;
-import io.ferrylog.sim.SimulatedDisk;
 import io.ferrylog.sim.StoredFiles;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,7 +11,7 @@ import java.util.random.RandomGenerator;
 
 /** A backup beside the other threads, and what a power cut leaves of it. */
 record Backups(Run run, RandomGenerator random) {
-  private static final Path TARGET = Path.of("/backups/log").toAbsolutePath();
+  private static final Path BACKUPS = Path.of("/backups").toAbsolutePath();
 
   /** Takes the one backup of this run, unless another thread has. */
   void take() throws IOException {
@@ -24,46 +20,35 @@ record Backups(Run run, RandomGenerator random) {
     }
     long endLsn = run.ledger().highestLsn() + 1;
     int step = run.ledger().lastConfirmedStep();
+    // A new name, since a power cut can bring back the files of an earlier copy that failed.
+    Path target = BACKUPS.resolve(Long.toHexString(random.nextLong()));
     boolean finished = false;
     try {
       run.journal().note("Calling backup");
-      run.journal().count("backup", run.wal().backup(TARGET));
+      run.journal().count("backup", run.wal().backup(target));
       finished = true;
     } catch (DiskFullException e) {
       assertThat(run.mayBeFull()).as("the disk has a limit").isTrue();
     } finally {
-      verifyLater(run.ledger().lifecyclesSince(step), endLsn, finished);
+      verifyLater(target, run.ledger().lifecyclesSince(step), endLsn, finished);
     }
   }
 
-  private void verifyLater(List<Lifecycle> states, long endLsn, boolean finished) {
+  private void verifyLater(Path target, List<Lifecycle> states, long endLsn, boolean finished) {
     long seed = random.nextLong();
     run.laterChecks()
         .add(
             atEnd -> {
               run.journal().note("Checking the backup");
-              verify(run.disk().image().powerCut(seed), atEnd.ofCopy(states, endLsn), finished);
-              remove(run.disk().files());
+              new Copy(run.disk().image().powerCut(seed), target, finished)
+                  .verify(atEnd.ofCopy(states, endLsn));
+              remove(run.disk().files(), target);
             });
   }
 
-  private static void verify(SimulatedDisk disk, Expectation expectation, boolean finished)
-      throws IOException {
-    disk.liftSpaceLimit();
-    try (Wal copy = Logs.open(disk, TARGET, Logs.small())) {
-      if (finished || !copy.recoveryReport().created()) {
-        expectation.verify(Contents.of(copy));
-      }
-    } catch (WalCorruptedException e) {
-      if (finished) {
-        throw e;
-      }
-    }
-  }
-
-  private static void remove(StoredFiles files) throws IOException {
-    if (files.exists(TARGET)) {
-      for (Path file : files.list(TARGET, "")) {
+  private static void remove(StoredFiles files, Path target) throws IOException {
+    if (files.exists(target)) {
+      for (Path file : files.list(target, "")) {
         files.delete(file);
       }
     }

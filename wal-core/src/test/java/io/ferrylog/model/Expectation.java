@@ -37,6 +37,13 @@ record Expectation(
     return new Expectation(records, unplaced, states, endLsn, 0, highestLsn);
   }
 
+  /** Returns what a log must hold that is restored through an LSN: all of history up to there. */
+  Expectation through(long lsn) {
+    List<Unplaced> earlier = unplaced.stream().map(batch -> batch.before(lsn)).toList();
+    return new Expectation(
+        records.headMap(lsn, true), earlier, List.of(Lifecycle.NEW), Long.MAX_VALUE, 0, highestLsn);
+  }
+
   /**
    * Fails unless a log may hold these contents. Returns the expectation from now on, by which all
    * that was found is durable and all else is gone for good.

@@ -56,7 +56,21 @@ final class Mishaps implements AutoCloseable {
     add(journal);
   }
 
-  void planCrash() {
+  /** Plans a crash, an error or both, and perhaps a short read or write. */
+  void planSome() {
+    int dice = random.nextInt(10);
+    if (dice < 7) {
+      planCrash();
+    }
+    if (dice > 5) {
+      planError();
+    }
+    if (random.nextInt(4) == 0) {
+      planShortTransfer();
+    }
+  }
+
+  private void planCrash() {
     double fraction = random.nextDouble();
     if (random.nextBoolean()) {
       plan("crash before", Fault::crashBefore);
@@ -65,14 +79,14 @@ final class Mishaps implements AutoCloseable {
     }
   }
 
-  void planError() {
+  private void planError() {
     errors.add(
         random.nextInt(4) > 0
             ? plan("error instead of", Fault::fail)
             : plan("error after", Fault::failAfter));
   }
 
-  void planShortTransfer() {
+  private void planShortTransfer() {
     int bytes = random.nextInt(1, 6000);
     add(Fault.shorten(random.nextInt(1, 20), Operation.WRITE.or(Operation.READ), bytes));
   }
@@ -112,16 +126,15 @@ final class Mishaps implements AutoCloseable {
     return errors.stream().anyMatch(Fault::hasFired);
   }
 
-  /**
-   * Returns whether the log has a reason to throw this. Nothing here is a reason to find damage.
-   */
-  boolean excuse(Throwable thrown) {
+  /** Fails the test unless a mishap explains an exception. None explains a report of damage. */
+  void requireExcuse(Throwable thrown) {
+    boolean excused = disk.isHalted() || errorHappened();
     for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
-      if (!(cause instanceof IOException) || cause instanceof WalCorruptedException) {
-        return false;
-      }
+      excused &= cause instanceof IOException && !(cause instanceof WalCorruptedException);
     }
-    return disk.isHalted() || errorHappened();
+    if (!excused) {
+      throw new AssertionError("The log had no reason to throw " + thrown, thrown);
+    }
   }
 
   /** Takes back the promise for published records if an error may have cost the cache a write. */

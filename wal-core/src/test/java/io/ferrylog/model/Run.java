@@ -47,8 +47,8 @@ record Run(
 
   /** Fails the test unless the disk, or a racing close, is the reason for an exception. */
   void requireExcuse(Throwable thrown) {
-    if (!mishaps.excuse(thrown) && !(thrown instanceof WalClosedException && closeBegun.get())) {
-      throw new AssertionError("The log had no reason to throw " + thrown, thrown);
+    if (!(thrown instanceof WalClosedException && closeBegun.get())) {
+      mishaps.requireExcuse(thrown);
     }
   }
 

@@ -42,6 +42,7 @@ final class Trial implements Callable<Void> {
   private SimulatedDisk disk = new SimulatedDisk();
   private Expectation expectation = Expectation.NEW_LOG;
   private boolean created;
+  private boolean diskIsLimited;
 
   Trial(long seed, Journal journal, ExecutorService threads) {
     this.random = new SplittableRandom(seed);
@@ -78,26 +79,29 @@ final class Trial implements Callable<Void> {
 
   /** Returns whether the process died. */
   private boolean openAndUse() throws Exception {
-    boolean diskIsLimited = limitSpace();
+    limitSpace();
     WalOptions.Builder options = RandomOptions.draw(random);
     archive.ifPresent(target -> options.archiver(target.archiverFor(disk)));
     journal.note("Opening with " + options.build());
     Optional<Wal> opened = open(options);
     if (opened.isPresent()) {
-      use(opened.get(), options.build(), diskIsLimited);
+      use(opened.get(), options.build());
     }
     return disk.isHalted();
   }
 
-  private boolean limitSpace() {
-    disk.liftSpaceLimit();
-    if (!created || !oneIn(5)) {
-      return false;
+  /** A disk that is full tends to stay so, through several crashes. */
+  private void limitSpace() {
+    if (diskIsLimited && !oneIn(3)) {
+      return;
     }
-    long freeBytes = oneIn(2) ? 0 : random.nextInt(300_000);
-    journal.note("The disk has " + freeBytes + " bytes free");
-    disk.limitSpace(disk.usedBytes() + freeBytes);
-    return true;
+    disk.liftSpaceLimit();
+    diskIsLimited = created && oneIn(8);
+    if (diskIsLimited) {
+      long freeBytes = oneIn(2) ? 0 : random.nextInt(300_000);
+      journal.note("The disk has " + freeBytes + " bytes free");
+      disk.limitSpace(disk.usedBytes() + freeBytes);
+    }
   }
 
   /** Returns the log, unless a mishap struck while it was being opened. */
@@ -105,20 +109,18 @@ final class Trial implements Callable<Void> {
     Wal wal = null;
     try (Mishaps mishaps = new Mishaps(disk, random, journal)) {
       if (oneIn(3)) {
-        plan(mishaps);
+        mishaps.planSome();
       }
       try {
         wal = Logs.open(disk, options);
         created = true;
         expectation = expectation.verify(contents(wal));
-        // The log's threads are running, and may be in the very call that is to fail.
+        // A fault that has not struck yet may be about to, in a thread of the log: crash instead.
         if (!mishaps.isArmed()) {
           return Optional.of(wal);
         }
       } catch (IOException e) {
-        if (!mishaps.excuse(e)) {
-          throw e;
-        }
+        mishaps.requireExcuse(e);
         journal.count(disk.isHalted() ? "crash in recovery" : "error in recovery", e);
       }
       if (wal != null) {
@@ -136,23 +138,10 @@ final class Trial implements Callable<Void> {
     return contents;
   }
 
-  private void plan(Mishaps mishaps) {
-    int dice = random.nextInt(10);
-    if (dice < 7) {
-      mishaps.planCrash();
-    }
-    if (dice > 5) {
-      mishaps.planError();
-    }
-    if (oneIn(4)) {
-      mishaps.planShortTransfer();
-    }
-  }
-
-  private void use(Wal wal, WalOptions options, boolean diskIsLimited) throws Exception {
+  private void use(Wal wal, WalOptions options) throws Exception {
     try (Mishaps mishaps = new Mishaps(disk, random, journal)) {
       if (!oneIn(4)) {
-        plan(mishaps);
+        mishaps.planSome();
       }
       if (oneIn(3)) {
         mishaps.slowDown();
@@ -265,10 +254,10 @@ final class Trial implements Callable<Void> {
       ledger.appended(last, wal.appendAll(last), ledger.highestLsn());
     }
     try (Wal wal = Logs.open(disk, options)) {
-      Contents restored = target.restoreThrough(ledger.highestLsn());
-      ledger.expectation().ofCopy(List.of(Lifecycle.NEW), wal.nextLsn()).verify(restored);
-      journal.count("restore", restored);
+      journal.note(wal.recoveryReport());
+      target.await(ledger.highestLsn());
     }
+    target.verify(ledger.expectation(), random, journal);
   }
 
   private boolean oneIn(int chances) {
