@@ -61,6 +61,20 @@ class AllocationTest {
     }
   }
 
+  @Test
+  void publishedReaderAtTheEndOfTheLogAllocatesNothing() throws Exception {
+    byte[] array = new byte[16];
+    try (Wal wal = Wal.open(directory);
+        WalReader reader = wal.publishedReader(wal.nextLsn())) {
+      assertNothingPerRecord(
+          "in step",
+          () -> {
+            wal.append(array);
+            readOne(reader);
+          });
+    }
+  }
+
   private static void assertReadsWithoutAllocating(String what, WalReader reader) throws Exception {
     try (reader) {
       assertNothingPerRecord(what, () -> readOne(reader));

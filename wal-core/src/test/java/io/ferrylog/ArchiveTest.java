@@ -25,6 +25,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 /** The archive hook, and restoring from what it copied. */
@@ -193,6 +194,24 @@ class ArchiveTest extends OnSimulatedDisk {
     Eventually.holds("the segments are freed", () -> wal.stats().segments() == 1);
     assertThat(offered).isEqualTo(finished);
     assertHolds(restore(Long.MAX_VALUE), records.headMap(lsnAt(records, 3 * 61440 / 1008)));
+  }
+
+  @Test
+  void hookThatThrowsAnErrorDoesNotTakeTheLogDown() throws Exception {
+    AtomicInteger calls = new AtomicInteger();
+    SegmentArchiver hook =
+        segment -> {
+          if (calls.incrementAndGet() == 1) {
+            throw new NoClassDefFoundError("the archive's client");
+          }
+          copy(segment);
+        };
+    Wal wal = open(Logs.small().archiver(hook));
+
+    commit(wal, 70, 1000);
+
+    Eventually.holds("the segment is archived", () -> !offered.isEmpty());
+    assertThat(wal.isDurable(wal.commit(payload(1, 10)))).isTrue();
   }
 
   @Test

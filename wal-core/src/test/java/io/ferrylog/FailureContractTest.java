@@ -12,6 +12,7 @@ import io.ferrylog.error.WalFailedException;
 import io.ferrylog.sim.Call;
 import io.ferrylog.sim.Fault;
 import io.ferrylog.sim.Interceptor;
+import io.ferrylog.sim.Operation;
 import io.ferrylog.sim.SimulatedDisk;
 import io.ferrylog.sim.Stall;
 import java.io.IOException;
@@ -245,6 +246,38 @@ class FailureContractTest extends OnSimulatedDisk {
       assertThat(disk.counters().openHandles()).as("%s", fault.awaitFired()).isZero();
       try (Wal wal = open()) {
         assertHolds(wal, records);
+      }
+    }
+  }
+
+  @Test
+  void errorAtAnyChangeOfACheckpointOrACutHangsNobodyLeaksNothingAndLosesNothing()
+      throws Exception {
+    NavigableMap<Long, ByteBuffer> records = commit(open(), 4, 40_000);
+    SimulatedDisk start = disk.kill();
+
+    for (int nth = 1; ; nth++) {
+      disk = start.image();
+      Wal wal = open();
+      Fault fault = disk.intercept(Fault.failAfter(nth, Operation.READ.negate()));
+      Throwable thrown =
+          catchThrowable(
+              () -> {
+                try (wal) {
+                  wal.checkpoint(lsnAt(records, 2), payload(1, 10));
+                  wal.truncateFrom(records.lastKey());
+                  wal.commit(payload(2, 10));
+                }
+              });
+      if (!fault.hasFired()) {
+        break;
+      }
+      if (thrown != null) {
+        assertThat(thrown).as("%s", fault.awaitFired()).isInstanceOf(IOException.class);
+      }
+      assertThat(disk.counters().openHandles()).as("%s", fault.awaitFired()).isZero();
+      try (Wal recovered = afterPowerCut()) {
+        assertThat(Logs.readAll(recovered)).containsKey(lsnAt(records, 2));
       }
     }
   }

@@ -298,4 +298,26 @@ class FullLogTest extends OnSimulatedDisk {
 
     assertThat(Logs.readAll(afterKill()).headMap(records.lastKey(), true)).isEqualTo(records);
   }
+
+  @Test
+  void logWithGrowingSegmentsResumesAfterEachTimeThatItFillsTheDisk() throws Exception {
+    disk.limitSpace(14 << 20);
+    Wal wal = open(WalOptions.builder());
+
+    for (int round = 0; round < 4; round++) {
+      assertThat(fill(wal)).as("round %d", round).hasSizeGreaterThan(1000);
+      wal.truncateBefore(wal.nextLsn());
+    }
+  }
+
+  @Test
+  void archivedLogResumesOnAFullDisk() throws Exception {
+    disk.limitSpace(1 << 20);
+    Wal wal = open(Logs.small().archiver(segment -> {}));
+    fill(wal);
+
+    wal.truncateBefore(wal.nextLsn());
+
+    assertThat(wal.tryAppend(payload(1, 992), PATIENCE)).isPositive();
+  }
 }

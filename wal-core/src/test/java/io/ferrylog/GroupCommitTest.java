@@ -122,6 +122,27 @@ class GroupCommitTest extends OnSimulatedDisk {
   }
 
   @Test
+  void onASlowDiskTheNextForceWaitsForTheCommitterThatWasJustReleased() throws Exception {
+    Wal wal = open();
+    Stall slow = disk.intercept(Stall.before(1, SEGMENT_FORCE));
+    Actor<Long> looping =
+        Actor.calling(
+            () -> {
+              wal.commit(payload(1, 10));
+              return wal.commit(payload(2, 10));
+            });
+    slow.awaitFired();
+    Actor<Long> other = Actor.calling(() -> wal.commit(payload(3, 10))).asleep();
+    Thread.sleep(1500); // The group may wait for a part of this.
+
+    slow.release();
+    looping.result();
+    other.result();
+
+    assertThat(wal.stats().forces()).isEqualTo(2);
+  }
+
+  @Test
   void waiterThatTimesOutStrandsNobodyAndItsRecordStillBecomesDurable() throws Exception {
     Wal wal = open();
     Stall force = disk.intercept(Stall.before(1, SEGMENT_FORCE));
