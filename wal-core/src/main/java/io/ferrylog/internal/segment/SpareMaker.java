@@ -173,9 +173,13 @@ final class SpareMaker implements Closeable {
     return null;
   }
 
+  /**
+   * With no spare, the head of a log on a full disk could never be finished, and so never freed.
+   */
   private boolean isWorthRecycling(long sizeBytes, long spareBytes) {
+    boolean anyWillDo = pool.isRefusing() || spareBytes <= settings.overshootBytes();
     return isUsableSize(sizeBytes)
-        && (sizeBytes >= nextSegmentBytes() || pool.isRefusing())
+        && (sizeBytes >= nextSegmentBytes() || anyWillDo)
         && spareBytes + sizeBytes <= settings.maxSpareBytes();
   }
 
