@@ -25,6 +25,7 @@ public final class WalMetrics implements MeterBinder {
   @Override
   public void bindTo(MeterRegistry registry) {
     gauge(registry, "ferrylog.retained.bytes", WalStats::retainedBytes);
+    gauge(registry, "ferrylog.unforced.bytes", stats -> stats.nextLsn() - stats.durableLsn());
     gauge(registry, "ferrylog.segments", WalStats::segments);
     counter(registry, "ferrylog.commits", WalStats::commits);
     counter(registry, "ferrylog.writes", WalStats::writes);

@@ -70,6 +70,7 @@ class ExamplesTest {
     }
     assertThat(registry.get("ferrylog.retained.bytes").tag("log", "orders").gauge().value())
         .isEqualTo(300);
+    assertThat(registry.get("ferrylog.unforced.bytes").gauge().value()).isZero();
     assertThat(registry.get("ferrylog.commits").functionCounter().count())
         .isPositive()
         .isEqualTo((double) wal.stats().commits());
