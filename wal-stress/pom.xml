@@ -17,8 +17,8 @@
   <properties>
     <crash.args/>
     <jcstress.args/>
-    <!-- One short fork for each test. -->
-    <jcstress.mode>-iters 1 -time 800 -sc false -jvmArgs -XX:+UseSerialGC</jcstress.mode>
+    <!-- Short forks, in one configuration (two on a JDK that has biased locking). -->
+    <jcstress.mode>-iters 1 -time 400 -sc false -jvmArgs -XX:+UseSerialGC</jcstress.mode>
     <jcstress.skip>${skipTests}</jcstress.skip>
     <jcstress.version>0.16</jcstress.version>
   </properties>

@@ -3,6 +3,8 @@ package io.ferrylog.crash;
 import io.ferrylog.Wal;
 import io.ferrylog.crash.Event.Kind;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -46,7 +48,25 @@ final class CrashLoop {
    * Cuts the power of the drive that the log is on, and checks that all that was synced is there.
    */
   void cutPower(Drive drive) throws IOException, InterruptedException {
-    round(drive::cutPower, true);
+    round(
+        victim -> {
+          writeBackSomeMappings();
+          drive.cutPower(victim);
+        },
+        true);
+  }
+
+  /** The kernel does this when it likes, and would seldom get round to it in so short a run. */
+  private void writeBackSomeMappings() throws IOException {
+    for (String name : List.of("ferrylog.ring", "ferrylog.control")) {
+      if (random.nextInt(3) == 0) {
+        try (FileChannel file = FileChannel.open(log.resolve(name))) {
+          file.force(false);
+        } catch (NoSuchFileException e) {
+          // The log has not made it yet, or runs without it.
+        }
+      }
+    }
   }
 
   /** One round in three begins with a kill, so that the crash finds a recovery or follows one. */

@@ -61,23 +61,17 @@ final class Drive implements Closeable {
 
   /** Cuts the power under a running workload, and brings the drive back. */
   void cutPower(Victim victim) throws IOException, InterruptedException {
-    // Killed before the thaw, or it could report a force that ended after the cut.
-    Path stored = copyWhatIsStored(victim::kill);
+    Path stored = killAndCopyWhatIsStored(victim);
     victim.lastWords();
     restartFrom(stored);
   }
 
-  /** Cuts the power while no file is open, and brings the drive back. */
-  void cutPower() throws IOException {
-    restartFrom(copyWhatIsStored(() -> {}));
-  }
-
-  private Path copyWhatIsStored(Runnable atTheCut) throws IOException {
+  private Path killAndCopyWhatIsStored(Victim victim) throws IOException {
     Path copy = scratch.resolve("last-cut.img");
     medium.whileFrozen(
         () -> {
           FileTime frozenAt = Files.getLastModifiedTime(cacheImage());
-          atTheCut.run();
+          victim.kill(); // before the thaw, or it could report a force that ended after the cut
           copySparse(cacheImage(), copy);
           if (!Files.getLastModifiedTime(cacheImage()).equals(frozenAt)) {
             throw new IOException("This kernel lets a loop device write to a frozen file system");

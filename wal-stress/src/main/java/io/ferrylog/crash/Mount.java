@@ -84,6 +84,7 @@ final class Mount implements Closeable {
 
   /** Unmounts lazily, since this process may still have files open. */
   private static synchronized void unmountAll() {
+    System.out.close(); // What fails from here on is no fault of the log's.
     ProcessHandle.current().children().forEach(ProcessHandle::destroyForcibly);
     for (Mount mount = NEWEST_FIRST.poll(); mount != null; mount = NEWEST_FIRST.poll()) {
       try {

@@ -69,6 +69,7 @@ public final class BufferStress {
   @Outcome(expect = FORBIDDEN, desc = "Two records share bytes, or there is a hole between them.")
   @State
   public static class ReservationsNeverOverlap {
+    private final StartLine start = new StartLine();
     private final long startLsn = startSample();
     private final int otherBytes =
         ThreadLocalRandom.current().nextBoolean() ? SMALL_BYTES : HALF_BLOCK_BYTES;
@@ -84,7 +85,7 @@ public final class BufferStress {
     }
 
     private String place(int bytes, int neighbourBytes) {
-      Race.stagger();
+      start.cross();
       long offset = append(bytes) - startLsn;
       return offset == 0 ? "first" : offset == neighbourBytes ? "second" : "elsewhere";
     }
@@ -101,18 +102,20 @@ public final class BufferStress {
       desc = "The writer would put a part-copied record on disk.")
   @State
   public static class PublishedRecordIsSeenWhole {
+    private final StartLine start = new StartLine();
     private static final int LOOKS = 8;
 
     private final long lsn = startSample();
 
     @Actor
     public void appender() {
-      Race.stagger();
+      start.cross();
       append(SMALL_BYTES);
     }
 
     @Actor
     public void writer(L_Result r) {
+      start.cross();
       for (int i = 0; i < LOOKS; i++) {
         if (BUFFER.publishedLsn() > lsn) {
           r.r1 = isWhole(lsn, SMALL_BYTES) ? "whole" : "torn";
@@ -134,18 +137,20 @@ public final class BufferStress {
       desc = "A later commit would be acknowledged with a hole before it.")
   @State
   public static class PublishedNeverPassesAnUnfinishedAppend {
+    private final StartLine start = new StartLine();
     private Reservation unfinished;
     private long publishedLsn = startSample();
 
     @Actor
     public void stalling() {
-      Race.stagger();
+      start.cross();
       unfinished = BUFFER.tryReserve(SMALL_BYTES, true);
     }
 
     @Actor
     public void overtaking() {
-      append(SMALL_BYTES);
+      start.cross();
+      BUFFER.tryReserve(SMALL_BYTES, true).publish();
       publishedLsn = BUFFER.publishedLsn();
     }
 
@@ -167,12 +172,15 @@ public final class BufferStress {
       desc = "An appender's stale floor took back what awaitPublished promised.")
   @State
   public static class PublishedNeverGoesBack {
+    private final StartLine start = new StartLine();
+
     public PublishedNeverGoesBack() {
       startSample();
     }
 
     @Actor
     public void appender() {
+      start.cross();
       for (int i = 0; i < 3; i++) {
         Race.stagger();
         BUFFER.tryReserve(SMALL_BYTES, true).publish();
@@ -181,6 +189,7 @@ public final class BufferStress {
 
     @Actor
     public void observer(L_Result r) {
+      start.cross();
       BUFFER.tryReserve(SMALL_BYTES, true).publish();
       long firstLsn = BUFFER.publishedLsn();
       r.r1 = ofMove(firstLsn, BUFFER.publishedLsn());
@@ -200,6 +209,7 @@ public final class BufferStress {
   @Outcome(id = STUCK, expect = FORBIDDEN, desc = "There is room, and the appender sleeps on.")
   @State
   public static class RingSpaceIsNeverReusedEarly {
+    private final StartLine start = new StartLine();
     private final Watchdog watchdog = new Watchdog();
     private final long oldestLsn = BUFFER.writtenLsn();
     private boolean intact;
@@ -212,6 +222,7 @@ public final class BufferStress {
 
     @Actor
     public void appender() {
+      start.cross();
       Race.stagger(2);
       append(HALF_BLOCK_BYTES);
     }
@@ -219,6 +230,7 @@ public final class BufferStress {
     /** Half a block that is written frees nothing, since it is written again with the rest. */
     @Actor
     public void writer() {
+      start.cross();
       BUFFER.setWritten(oldestLsn + HALF_BLOCK_BYTES);
       Race.stagger(2);
       intact = isWhole(oldestLsn, HALF_BLOCK_BYTES);
@@ -246,17 +258,18 @@ public final class BufferStress {
       desc = "Close would flush a record that nobody wrote.")
   @State
   public static class SealAgainstAppend {
+    private final StartLine start = new StartLine();
     private final LogBuffer buffer = Parts.buffer();
 
     @Actor
     public void appender(LL_Result r) {
-      Race.stagger();
+      start.cross();
       r.r1 = buffer.tryReserve(SMALL_BYTES, true) != null ? "accepted" : "refused";
     }
 
     @Actor
     public void closer(LL_Result r) {
-      Race.stagger();
+      start.cross();
       buffer.seal();
       r.r2 = buffer.reservedLsn() > Parts.BASE_LSN ? "counted" : "left out";
     }

@@ -5,6 +5,7 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import io.ferrylog.stress.Race;
+import io.ferrylog.stress.StartLine;
 import io.ferrylog.stress.Watchdog;
 import java.util.concurrent.ThreadLocalRandom;
 import org.openjdk.jcstress.annotations.Actor;
@@ -24,8 +25,8 @@ public final class GroupStress {
 
   private GroupStress() {}
 
-  private static Waiter join(Waiter waiter) {
-    Race.stagger();
+  private static Waiter join(StartLine start, Waiter waiter) {
+    start.cross();
     QUEUE.add(waiter);
     return waiter;
   }
@@ -51,16 +52,17 @@ public final class GroupStress {
   @Outcome(expect = FORBIDDEN, desc = "A member was stranded, or returned without being durable.")
   @State
   public static class EveryGroupHasOneLeader {
+    private final StartLine start = new StartLine();
     private final Watchdog watchdog = new Watchdog();
 
     @Actor
     public void committer(LL_Result r) {
-      r.r1 = awaitRole(join(Waiter.untimed(END_LSN)));
+      r.r1 = awaitRole(join(start, Waiter.untimed(END_LSN)));
     }
 
     @Actor
     public void committerAndFlusher(LL_Result r) {
-      Waiter waiter = join(Waiter.untimed(END_LSN));
+      Waiter waiter = join(start, Waiter.untimed(END_LSN));
       releaseGroupOfTwo();
       r.r2 = awaitRole(waiter);
     }
@@ -80,16 +82,17 @@ public final class GroupStress {
       desc = "A waiter that had timed out and left was to wake the others.")
   @State
   public static class TimeoutStrandsNobody {
+    private final StartLine start = new StartLine();
     private final Watchdog watchdog = new Watchdog();
 
     @Actor
     public void committer(L_Result r) {
-      r.r1 = watchdog.unlessStuck(join(Waiter.untimed(END_LSN)).await(0));
+      r.r1 = watchdog.unlessStuck(join(start, Waiter.untimed(END_LSN)).await(0));
     }
 
     @Actor
     public void impatientAndFlusher() {
-      Race.run(() -> join(Waiter.timed(END_LSN)).awaitFor(1));
+      Race.run(() -> join(start, Waiter.timed(END_LSN)).awaitFor(1));
       releaseGroupOfTwo();
     }
   }
@@ -104,6 +107,7 @@ public final class GroupStress {
       desc = "A timed waiter slept through its release, or took the leader's with it.")
   @State
   public static class TimeoutAgainstRelease {
+    private final StartLine start = new StartLine();
     private final Watchdog watchdog = new Watchdog();
     private final long timeoutNanos =
         ThreadLocalRandom.current().nextBoolean()
@@ -112,13 +116,13 @@ public final class GroupStress {
 
     @Actor
     public void timed(LL_Result r) {
-      Waiter waiter = join(Waiter.timed(END_LSN));
+      Waiter waiter = join(start, Waiter.timed(END_LSN));
       r.r1 = watchdog.unlessStuck(Race.get(() -> waiter.awaitFor(timeoutNanos)));
     }
 
     @Actor
     public void committerAndFlusher(LL_Result r) {
-      Waiter waiter = join(Waiter.untimed(END_LSN));
+      Waiter waiter = join(start, Waiter.untimed(END_LSN));
       releaseGroupOfTwo();
       r.r2 = watchdog.unlessStuck(waiter.await(0));
     }
@@ -136,13 +140,14 @@ public final class GroupStress {
       desc = "It joined after the flusher's last look, and parks for ever.")
   @State
   public static class FailureAgainstParkingWaiter {
+    private final StartLine start = new StartLine();
     private final Watchdog watchdog = new Watchdog();
     private final CommitQueue queue = Parts.queue(Parts.context());
 
     @Actor
     public void committer(L_Result r) {
       Waiter waiter = Waiter.untimed(END_LSN);
-      Race.stagger();
+      start.cross();
       queue.add(waiter);
       r.r1 = watchdog.unlessStuck(waiter.await(0));
     }
@@ -150,7 +155,7 @@ public final class GroupStress {
     /** Closing the queue is a failed flusher's last act. */
     @Actor
     public void flusher() {
-      Race.stagger();
+      start.cross();
       queue.close();
     }
   }
