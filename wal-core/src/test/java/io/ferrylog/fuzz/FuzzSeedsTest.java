@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.function.ThrowingConsumer;
 
-/** Runs each fuzz target on its seeds, on seeded changes to them, and on what once made it fail. */
+/** Runs each fuzz target on its seeds, and on seeded changes to them. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class FuzzSeedsTest {
   @Test
