@@ -2,6 +2,7 @@ package io.ferrylog.internal.segment;
 
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.disk.DiskFullException;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.ControlState.Epoch;
@@ -110,7 +111,7 @@ public final class SegmentStore implements Closeable {
 
   /** Adds a segment to the chain for recovery, which writes its header. */
   public void extendChainForRecovery(long firstFrameLsn) throws IOException {
-    SparePool.Spare spare = maker.take();
+    SparePool.Spare spare = takeSpare();
     extendChain(chain().head().next(spare.sequence(), spare.capacityBytes(), firstFrameLsn));
   }
 
@@ -137,7 +138,7 @@ public final class SegmentStore implements Closeable {
   public void beginEpoch(long endLsn, long reachedLsn) throws IOException {
     Chain old = chain();
     ControlState state = state();
-    SparePool.Spare spare = maker.take();
+    SparePool.Spare spare = takeSpare();
     long baseLsn = old.segments().isEmpty() ? Lsns.FIRST : Lsns.nextEpochBase(reachedLsn);
     SegmentHeader head =
         SegmentHeader.startingEpoch(
@@ -161,6 +162,19 @@ public final class SegmentStore implements Closeable {
     }
     discard(old.segments().subList(kept, old.segments().size()));
     announceDurable(baseLsn); // Last, so that the archive gets the trimmed file.
+  }
+
+  /**
+   * A crash can leave the file that was to replace a reserve among the leftovers. They may go this
+   * early, since the control file that does not name them was forced when it was opened.
+   */
+  private SparePool.Spare takeSpare() throws IOException {
+    try {
+      return maker.take();
+    } catch (DiskFullException e) {
+      discard(List.of());
+      return maker.take();
+    }
   }
 
   private void trim(SegmentHeader segment, long endLsn) throws IOException {
