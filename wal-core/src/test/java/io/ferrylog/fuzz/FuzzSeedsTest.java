@@ -37,6 +37,12 @@ class FuzzSeedsTest {
     check(EditedLog.seeds(), 25, WholeRecovery::run);
   }
 
+  @Test
+  void recoveryTakesAMarkBelowTheCurrentEpoch() {
+    run(HexFormat.of().parseHex("cafe0064646b6f0000000000"), WholeRecovery::run);
+    run(HexFormat.of().parseHex("6afe0034e3e2000000000000"), WholeRecovery::run);
+  }
+
   private static void check(Stream<byte[]> seeds, int changes, ThrowingConsumer<byte[]> target) {
     SplittableRandom random = new SplittableRandom(1);
     for (byte[] seed : seeds.toList()) {

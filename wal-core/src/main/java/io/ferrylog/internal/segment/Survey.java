@@ -112,7 +112,9 @@ public record Survey(ControlImage control, Chain chain, NavigableMap<Long, Segme
     if (markLsn > head.fullLsn()) {
       throw unusable(directory, files, head.sequence() + 1, head.fullLsn());
     }
-    if (chain.indexOf(chain.firstLsn()) < 0 || markLsn < chain.firstLsn()) {
+    if (chain.indexOf(chain.firstLsn()) < 0
+        || markLsn < chain.firstLsn()
+        || chain.segmentAt(markLsn).epoch() != head.epoch()) {
       throw new WalCorruptedException(
           "The control file does not match the segments", directory.control(), 0, markLsn);
     }
