@@ -2,6 +2,7 @@ package io.ferrylog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -54,6 +55,11 @@ final class Actor<T> {
       throw new AssertionError("The call did not wait, and returned " + result());
     }
     return this;
+  }
+
+  /** Returns how often the call has gone to sleep. */
+  long sleeps() {
+    return ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId()).getWaitedCount();
   }
 
   Thread thread() {

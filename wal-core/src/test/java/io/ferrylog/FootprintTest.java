@@ -71,7 +71,9 @@ class FootprintTest extends OnSimulatedDisk {
     Wal wal = open();
     commit(wal, 50, 60_000);
     wal.truncateBefore(wal.nextLsn());
-    assertThat(segmentFiles()).hasSizeLessThanOrEqualTo(1 + 4);
+    assertThat(segmentFiles())
+        .as("the head, four spares, and one that was being made")
+        .hasSizeLessThanOrEqualTo(6);
     List<Call> created = watch(Operation.RENAME.on(".draft"));
 
     for (int i = 0; i < 50; i++) {

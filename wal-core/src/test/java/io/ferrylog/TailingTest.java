@@ -9,7 +9,6 @@ import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalClosedException;
 import io.ferrylog.sim.Call;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -41,14 +40,11 @@ class TailingTest extends OnSimulatedDisk {
     WalReader tail = tail(wal, published);
     Actor<Long> reader = nextLsn(tail);
     List<Call> calls = watch(Call.ANY);
+    long sleeps = reader.sleeps();
 
     Thread.sleep(200);
 
-    assertThat(
-            ManagementFactory.getThreadMXBean()
-                .getThreadInfo(reader.thread().getId())
-                .getWaitedCount())
-        .isLessThan(3);
+    assertThat(reader.sleeps() - sleeps).isLessThan(2);
     assertThat(calls).isEmpty();
     assertThat(wal.commit(payload(1, 10))).isEqualTo(reader.result());
   }
