@@ -7,13 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
-import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.sim.Stall;
-import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -23,14 +19,11 @@ import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The forms of append, and what a bad argument leaves. */
 class AppendTest extends OnSimulatedDisk {
-  private static final RecordEncoder<ByteBuffer> COPY =
+  static final RecordEncoder<ByteBuffer> COPY =
       (value, target, lsn) -> target.put(value.duplicate());
 
   @Test
@@ -209,104 +202,6 @@ class AppendTest extends OnSimulatedDisk {
         },
         wal ->
             assertThat(Logs.readAll(wal).size()).isIn(synced.get() ? List.of(10) : List.of(0, 10)));
-  }
-
-  @ParameterizedTest
-  @ValueSource(ints = {100, 100_000})
-  void encoderIsToldItsLsnAndWritesBigEndian(int length) throws Exception {
-    Wal wal = open();
-
-    long lsn =
-        wal.append(
-            null,
-            length,
-            (value, target, at) ->
-                target.putLong(at).put(new byte[length - 8]).order(ByteOrder.LITTLE_ENDIAN));
-    long next = wal.append(7, 4, (value, target, at) -> target.putInt(value));
-
-    assertThat(wal.read(lsn).getLong()).isEqualTo(lsn);
-    assertThat(wal.read(next).getInt()).isEqualTo(7);
-  }
-
-  @ParameterizedTest
-  @ValueSource(ints = {100, 100_000})
-  void encoderThatThrowsOrWritesTheWrongLengthIsSkipped(int length) throws Exception {
-    Wal wal = open();
-    NavigableMap<Long, ByteBuffer> records = commit(wal, 1, 10);
-    long skippedLsn = wal.nextLsn();
-    Error thrown = new StackOverflowError();
-
-    assertThatThrownBy(
-            () ->
-                wal.append(
-                    thrown,
-                    length,
-                    (error, target, lsn) -> {
-                      throw error;
-                    }))
-        .isSameAs(thrown);
-    assertThrows(
-        IllegalStateException.class, () -> wal.append(payload(1, length - 1), length, COPY));
-    assertThrows(
-        BufferOverflowException.class, () -> wal.append(payload(1, length + 1), length, COPY));
-    records.putAll(commit(wal, 1, 10));
-
-    assertThrows(LsnUnavailableException.class, () -> wal.read(skippedLsn));
-    assertThat(Logs.drain(wal.backwardReader(wal.nextLsn()))).isEqualTo(records);
-    assertHolds(afterPowerCut(), records);
-  }
-
-  @Test
-  void encoderThatCallsTheLogIsRefusedAndDoesNotHang() throws Exception {
-    Wal wal = open();
-    long lsn = wal.append(payload(1, 10));
-    List<ThrowingCallable> calls =
-        List.of(
-            () -> wal.append(new byte[1]),
-            wal::sync,
-            () -> wal.awaitPublished(lsn),
-            () -> wal.truncateBefore(lsn),
-            () -> wal.truncateFrom(lsn),
-            () -> wal.backup(Path.of("/backup")),
-            wal::close);
-
-    for (ThrowingCallable call : calls) {
-      wal.append(
-          call, 0, (value, target, at) -> assertAllThrow(IllegalStateException.class, value));
-    }
-
-    wal.sync();
-    assertThat(Logs.readAll(wal)).hasSize(1 + calls.size());
-  }
-
-  @Test
-  void stalledEncoderHoldsBackAllAfterItAndIsNamedInTheStats() throws Exception {
-    Wal wal = open(Logs.small().segmentBytes(2 << 20));
-    NavigableMap<Long, ByteBuffer> records = Logs.append(wal, 1, 10);
-    try (StalledEncoder encoder = new StalledEncoder(wal)) {
-      NavigableMap<Long, ByteBuffer> after = Logs.append(wal, 1, 10);
-      Actor<Void> publishing = Actor.running(() -> wal.awaitPublished(after.firstKey()));
-      Actor<NavigableMap<Long, ByteBuffer>> laps = Actor.calling(() -> Logs.append(wal, 200, 1000));
-      Eventually.holds("the buffer is full", () -> wal.stats().stalls() > 0);
-
-      wal.sync(records.firstKey());
-      assertThat(wal.sync(after.firstKey(), MOMENT)).isFalse();
-      publishing.asleep();
-      WalStats stats = wal.stats();
-      assertThat(stats.publishedLsn()).isEqualTo(encoder.lsn());
-      assertThat(stats.oldestUnfinishedLsn()).isEqualTo(encoder.lsn());
-      assertThat(stats.oldestUnfinishedThread()).contains(encoder.thread().getName());
-
-      encoder.finish();
-      publishing.result();
-      records.put(encoder.lsn(), encoder.payload);
-      records.putAll(after);
-      records.putAll(laps.result());
-    }
-
-    wal.sync();
-    assertThat(wal.stats().oldestUnfinishedThread()).isEmpty();
-    assertHolds(afterPowerCut(), records);
   }
 
   @Test

@@ -12,7 +12,6 @@ import io.ferrylog.sim.Fault;
 import io.ferrylog.sim.SimulatedDisk;
 import io.ferrylog.sim.Stall;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -46,25 +45,7 @@ class CloseTest extends OnSimulatedDisk {
     wal.close();
     List<Call> calls = watch(Call.ANY);
 
-    assertAllThrow(
-        WalClosedException.class,
-        () -> wal.append(new byte[1]),
-        () -> wal.append(0L, 8, (value, target, at) -> target.putLong(value)),
-        () -> wal.appendAll(List.of(payload(1, 1))),
-        () -> wal.tryAppend(payload(1, 1)),
-        () -> wal.tryAppend(payload(1, 1), PATIENCE),
-        () -> wal.commit(new byte[100_000]),
-        wal::reader,
-        reader::next,
-        () -> wal.publishedReader(lsn),
-        () -> wal.backwardReader(lsn),
-        () -> wal.read(lsn),
-        () -> wal.truncateBefore(lsn),
-        () -> wal.truncateFrom(lsn),
-        () -> wal.checkpoint(lsn, payload(1, 1)),
-        () -> wal.hold("replica", lsn),
-        () -> wal.releaseHold("replica"),
-        () -> wal.backup(Path.of("/backup")));
+    assertAllThrow(WalClosedException.class, work(wal, reader, lsn));
 
     wal.close();
     wal.sync();

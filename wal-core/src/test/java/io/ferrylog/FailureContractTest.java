@@ -17,7 +17,7 @@ import io.ferrylog.sim.SimulatedDisk;
 import io.ferrylog.sim.Stall;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
@@ -85,31 +85,14 @@ class FailureContractTest extends OnSimulatedDisk {
     WalReader reader = wal.reader();
     Throwable cause = breakLog(wal).getCause();
 
-    List<ThrowingCallable> calls =
+    List<ThrowingCallable> calls = new ArrayList<>(List.of(work(wal, reader, lsn)));
+    calls.addAll(
         List.of(
-            () -> wal.append(new byte[1]),
-            () -> wal.append(payload(1, 100_000)),
-            () -> wal.append(0L, 8, (value, target, at) -> target.putLong(value)),
-            () -> wal.appendAll(List.of(payload(1, 1))),
-            () -> wal.tryAppend(payload(1, 1)),
-            () -> wal.tryAppend(payload(1, 1), MOMENT),
-            () -> wal.commit(new byte[1]),
             () -> wal.awaitPublished(lsn),
             () -> wal.sync(lsn),
             () -> wal.sync(lsn, MOMENT),
             wal::sync,
-            wal::reader,
-            reader::next,
-            () -> wal.publishedReader(lsn),
-            () -> wal.backwardReader(lsn),
-            () -> wal.read(lsn),
-            () -> wal.truncateBefore(lsn),
-            () -> wal.truncateFrom(lsn),
-            () -> wal.checkpoint(lsn, payload(1, 1)),
-            () -> wal.hold("replica", lsn),
-            () -> wal.releaseHold("replica"),
-            () -> wal.backup(Path.of("/backup")),
-            wal::close);
+            wal::close));
 
     assertThat(calls)
         .allSatisfy(

@@ -5,14 +5,11 @@ import static io.ferrylog.Eventually.PATIENCE;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.error.WalClosedException;
-import io.ferrylog.error.WalFailedException;
 import io.ferrylog.error.WalFullException;
-import io.ferrylog.sim.SimulatedDisk;
 import io.ferrylog.sim.Stall;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -21,10 +18,8 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** Back-pressure: the size cap, a full buffer and a full disk. */
+/** Back-pressure: the size cap and a full buffer. */
 class FullLogTest extends OnSimulatedDisk {
   private static final int CAP_BYTES = 200_000;
 
@@ -33,7 +28,7 @@ class FullLogTest extends OnSimulatedDisk {
   }
 
   /** Appends until the log refuses, and returns what it accepted. */
-  private static NavigableMap<Long, ByteBuffer> fill(Wal wal) {
+  static NavigableMap<Long, ByteBuffer> fill(Wal wal) {
     NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
     assertThrows(
         WalFullException.class,
@@ -185,139 +180,5 @@ class FullLogTest extends OnSimulatedDisk {
     assertThatThrownBy(() -> wal.tryAppend(payload(1, (32 << 10) - 7)))
         .isInstanceOf(RecordTooLargeException.class)
         .hasMessageContaining("bufferBytes");
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void fullDiskLosesNothingAndTruncationLetsAppendsResume(boolean directIo) throws Exception {
-    disk.limitSpace(1 << 20);
-    Wal wal = open(Logs.small().directIo(directIo));
-
-    for (int round = 0; round < 4; round++) {
-      NavigableMap<Long, ByteBuffer> records = fill(wal);
-      assertThat(records).hasSizeGreaterThan(500);
-      assertThat(wal.tryAppend(payload(1, 992))).isEqualTo(Wal.NO_LSN);
-      wal.sync();
-      try (Wal recovered = Logs.open(disk.image().powerCutLosingAll())) {
-        assertHolds(recovered, records);
-      }
-      wal.truncateBefore(wal.nextLsn());
-    }
-  }
-
-  @Test
-  void everyChangeThatFreesOrKeepsWorksWithNoFreeBlock() throws Exception {
-    Wal wal = open();
-    NavigableMap<Long, ByteBuffer> records = commit(wal, 300, 992);
-    disk.limitSpace(0);
-    records.putAll(fill(wal));
-
-    wal.hold("replica", records.firstKey());
-    wal.checkpoint(lsnAt(records, 200), payload(1, 1024));
-    wal.releaseHold("replica");
-    for (int cut = 0; cut < 5; cut++) {
-      wal.truncateFrom(records.pollLastEntry().getKey());
-    }
-
-    assertHolds(afterPowerCut(), records.tailMap(lsnAt(records, 200)));
-  }
-
-  @Test
-  void logOpensAgainAndAgainWithNoFreeBlockAndAppendsOnceRecordsAreGivenUp() throws Exception {
-    disk.limitSpace(1 << 20);
-    NavigableMap<Long, ByteBuffer> records = fill(open());
-    disk.limitSpace(0);
-    Wal wal = null;
-
-    for (int run = 0; run < 6; run++) {
-      wal = run % 2 == 0 ? afterKill() : afterPowerCut();
-      assertHolds(wal, records);
-      records.putAll(fill(wal));
-      wal.sync();
-    }
-    wal.truncateBefore(wal.nextLsn());
-
-    assertThat(fill(wal)).hasSizeGreaterThan(100);
-  }
-
-  @Test
-  void timedAppendNoticesThatAnotherProgramFreedTheDisk() throws Exception {
-    disk.limitSpace(1 << 20);
-    Wal wal = open();
-    fill(wal);
-    assertThat(wal.tryAppend(payload(1, 992), MOMENT)).isEqualTo(Wal.NO_LSN);
-    Actor<Long> waiting = Actor.calling(() -> wal.tryAppend(payload(1, 992), PATIENCE)).asleep();
-
-    disk.liftSpaceLimit();
-
-    assertThat(wal.read(waiting.result())).isEqualTo(payload(1, 992));
-  }
-
-  @Test
-  void recordLargerThanTheFreeSpaceIsRefusedAndSmallerOnesGoOn() throws Exception {
-    disk.limitSpace(1 << 20);
-    Wal wal = open();
-
-    assertThrows(WalFullException.class, () -> wal.append(new byte[2 << 20]));
-
-    NavigableMap<Long, ByteBuffer> records = commit(wal, 100, 992);
-    assertHolds(wal, records);
-  }
-
-  @Test
-  void newLogOnTooSmallADiskIsRefusedAsFullAndOpensOnceThereIsSpace() throws Exception {
-    for (int blocks = 0; blocks < 100; blocks += 3) {
-      disk = new SimulatedDisk();
-      disk.limitSpace(blocks * 4096L);
-      Throwable thrown = catchThrowable(() -> open().close());
-      if (thrown != null || blocks == 0) {
-        assertThat(thrown).isInstanceOf(WalFullException.class);
-      }
-
-      disk.liftSpaceLimit();
-
-      try (Wal wal = open()) {
-        assertHolds(wal, commit(wal, 1, 10));
-      }
-    }
-  }
-
-  @Test
-  void withoutPreallocationAFullDiskStillLosesNothingAcknowledged() throws Exception {
-    disk.limitSpace(1 << 20);
-    Wal wal = open(Logs.small().preallocate(false));
-    NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
-
-    assertThatThrownBy(
-            () -> {
-              while (records.size() < 2000) {
-                records.putAll(commit(wal, 20, 992));
-              }
-            })
-        .isInstanceOfAny(WalFullException.class, WalFailedException.class);
-
-    assertThat(Logs.readAll(afterKill()).headMap(records.lastKey(), true)).isEqualTo(records);
-  }
-
-  @Test
-  void logWithGrowingSegmentsResumesAfterEachTimeThatItFillsTheDisk() throws Exception {
-    disk.limitSpace(14 << 20);
-    Wal wal = open(WalOptions.builder());
-
-    for (int round = 0; round < 4; round++) {
-      assertThat(fill(wal)).as("round %d", round).hasSizeGreaterThan(1000);
-      wal.truncateBefore(wal.nextLsn());
-    }
-  }
-
-  @Test
-  void archivedLogResumesOnAFullDisk() throws Exception {
-    disk.limitSpace(1 << 20);
-    Wal wal = open(Logs.small().archiver(segment -> {}));
-    fill(wal);
-
-    wal.truncateBefore(wal.nextLsn());
-
-    assertThat(wal.tryAppend(payload(1, 992), PATIENCE)).isPositive();
   }
 }

@@ -1,5 +1,7 @@
 package io.ferrylog;
 
+import static io.ferrylog.Eventually.PATIENCE;
+import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -161,6 +163,29 @@ abstract class OnSimulatedDisk {
 
   static long lsnAt(NavigableMap<Long, ByteBuffer> records, int index) {
     return records.keySet().stream().skip(index).findFirst().orElseThrow();
+  }
+
+  /** Returns one of each call that needs a running log, given a reader and a record of it. */
+  static ThrowingCallable[] work(Wal wal, WalReader reader, long lsn) {
+    return new ThrowingCallable[] {
+      () -> wal.append(new byte[1]),
+      () -> wal.append(0L, 8, (value, target, at) -> target.putLong(value)),
+      () -> wal.appendAll(List.of(payload(1, 1))),
+      () -> wal.tryAppend(payload(1, 1)),
+      () -> wal.tryAppend(payload(1, 1), PATIENCE),
+      () -> wal.commit(new byte[100_000]),
+      wal::reader,
+      reader::next,
+      () -> wal.publishedReader(lsn),
+      () -> wal.backwardReader(lsn),
+      () -> wal.read(lsn),
+      () -> wal.truncateBefore(lsn),
+      () -> wal.truncateFrom(lsn),
+      () -> wal.checkpoint(lsn, payload(1, 1)),
+      () -> wal.hold("replica", lsn),
+      () -> wal.releaseHold("replica"),
+      () -> wal.backup(Path.of("/backup"))
+    };
   }
 
   static void assertAllThrow(Class<? extends Throwable> type, ThrowingCallable... calls) {
