@@ -42,6 +42,9 @@ public class RunningLog {
     }
     if (async) {
       rehearse(subject.newRecord());
+    } else {
+      // Some logs finish opening in the background, which should not use up the warm-up.
+      log.commit(subject.newRecord());
     }
     discarder = new Chore("discarder", Chore.NEVER, log::discardOld);
     subject.slowDownDisk();

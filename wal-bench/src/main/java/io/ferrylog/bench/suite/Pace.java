@@ -14,7 +14,7 @@ record Pace(Timing quick, Timing full) {
   /** Longer than the 30 to 35 seconds after which Linux writes back a dirty mapping. */
   static final Pace LONG = new Pace(new Timing(1, 1000, 1000), new Timing(1, 2000, 35_000));
 
-  static final Pace FIVE_SECONDS = new Pace(new Timing(1, 1500, 1000), new Timing(1, 1500, 5000));
+  static final Pace FIVE_SECONDS = new Pace(new Timing(1, 2500, 1000), new Timing(1, 2500, 5000));
 
   Timing timing(boolean fullSuite) {
     return fullSuite ? full : quick;
