@@ -96,9 +96,6 @@ public final class CommitStress {
       desc = "Committer and flusher each sleep until the other acts.")
   @State
   public static class NoWakeUpIsLost {
-    /** After a force the flusher spins for less than this, and then goes to sleep. */
-    private static final int FALLING_ASLEEP_MICROS = 60;
-
     private static final Wal WAL = open(Logs.small());
 
     private final Watchdog watchdog = new Watchdog();
@@ -106,9 +103,17 @@ public final class CommitStress {
     /** The flusher is the other actor. */
     @Actor
     public void committer(L_Result r) {
-      Race.stagger(FALLING_ASLEEP_MICROS);
-      r.r1 = watchdog.unlessStuck(Race.ending(() -> WAL.commit(RECORD)));
+      r.r1 = watchdog.unlessStuck(Race.ending(this::commitAsTheFlusherFallsAsleep));
       trim(WAL);
+    }
+
+    /** After a force that nobody waited for, the flusher goes to sleep without spinning first. */
+    private void commitAsTheFlusherFallsAsleep() throws Exception {
+      long lsn = WAL.append(RECORD);
+      WAL.sync(lsn, Duration.ZERO);
+      Race.spinUntil(() -> WAL.durableLsn() > lsn);
+      Race.stagger(1);
+      WAL.commit(RECORD);
     }
   }
 
@@ -131,9 +136,7 @@ public final class CommitStress {
       for (int i = 0; i < APPENDS; i++) {
         Race.stagger(1);
         long lsn = Race.get(() -> WAL.append(RECORD));
-        while (WAL.durableLsn() <= lsn) {
-          Race.giveWay();
-        }
+        Race.spinUntil(() -> WAL.durableLsn() > lsn);
       }
       r.r1 = watchdog.unlessStuck("forced");
       trim(WAL);

@@ -2,6 +2,7 @@ package io.ferrylog.stress;
 
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
 
 /** What actors share. */
 public final class Race {
@@ -10,7 +11,20 @@ public final class Race {
     void run() throws Exception;
   }
 
+  private static final int SPINS_BEFORE_YIELDING = 10_000;
+
   private Race() {}
+
+  /** Waits for a condition, and notices within nanoseconds if it comes true soon. */
+  public static void spinUntil(BooleanSupplier condition) {
+    for (int spins = 0; !condition.getAsBoolean(); spins++) {
+      if (spins < SPINS_BEFORE_YIELDING) {
+        Thread.onSpinWait();
+      } else {
+        giveWay();
+      }
+    }
+  }
 
   /** Spins for a random moment, so that samples sweep the ways in which two actors can meet. */
   public static void stagger() {

@@ -7,20 +7,12 @@ import java.util.concurrent.atomic.AtomicInteger;
  * threads, so they arrive too far apart to meet in a window of a few instructions.
  */
 public final class StartLine {
-  private static final int SPINS_BEFORE_YIELDING = 10_000;
-
   private final AtomicInteger arrived = new AtomicInteger();
 
   /** Waits for the other actor, and then for a random moment. */
   public void cross() {
     arrived.incrementAndGet();
-    for (int spins = 0; arrived.get() < 2; spins++) {
-      if (spins < SPINS_BEFORE_YIELDING) {
-        Thread.onSpinWait();
-      } else {
-        Race.giveWay();
-      }
-    }
+    Race.spinUntil(() -> arrived.get() == 2);
     Race.stagger();
   }
 }
