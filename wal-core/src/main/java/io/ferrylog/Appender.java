@@ -8,6 +8,7 @@ import io.ferrylog.error.WalFailedException;
 import io.ferrylog.internal.buffer.Reservation;
 import io.ferrylog.internal.buffer.Ring;
 import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.support.Failure;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -23,12 +24,14 @@ final class Appender {
   private static final long MAX_BATCH_FRAME_BYTES = 2L * Frame.MAX_PAYLOAD_BYTES;
 
   private final Admission admission;
+  private final Failure failure;
   private final Ring ring;
   private final WalOptions options;
   private final int maxPayloadBytes;
 
   Appender(Engine engine) {
     this.admission = new Admission(engine);
+    this.failure = engine.context.failure();
     this.ring = engine.ring;
     this.options = engine.options;
     this.maxPayloadBytes =
@@ -49,7 +52,8 @@ final class Appender {
     try {
       reservation.put(payload, offset, length);
     } catch (Throwable e) {
-      throw reservation.abandon(e);
+      reservation.abandonedFor = e;
+      throw failure.fail(e);
     }
     return reservation.publish();
   }
@@ -83,13 +87,13 @@ final class Appender {
     return reservation == null ? Wal.NO_LSN : fill(reservation, payload, offset, length, 0);
   }
 
-  private static long fill(
-      Reservation reservation, ByteBuffer payload, int offset, int length, int flags)
+  private long fill(Reservation reservation, ByteBuffer payload, int offset, int length, int flags)
       throws WalFailedException {
     try {
       reservation.put(payload, offset, length, flags);
     } catch (Throwable e) {
-      throw reservation.abandon(e);
+      reservation.abandonedFor = e;
+      throw failure.fail(e);
     }
     return reservation.publish();
   }
@@ -116,7 +120,8 @@ final class Appender {
         reservation.put(batch[i], batch[i].position(), length, flags);
       }
     } catch (Throwable e) {
-      throw reservation.abandon(e);
+      reservation.abandonedFor = e;
+      throw failure.fail(e);
     }
     reservation.publish();
     return lsns;
@@ -137,16 +142,30 @@ final class Appender {
     try {
       target = reservation.openFrame(length);
     } catch (Throwable e) {
-      throw reservation.abandon(e);
+      reservation.abandonedFor = e;
+      throw failure.fail(e);
     }
     try {
       encode(reservation, value, target, encoder);
     } catch (Throwable e) {
-      reservation.skipFrame(length);
-      reservation.publish();
+      closeInPlace(reservation, length, false);
       throw e;
     }
-    reservation.closeFrame(length, 0);
+    return closeInPlace(reservation, length, true);
+  }
+
+  private long closeInPlace(Reservation reservation, int length, boolean encoded)
+      throws WalFailedException {
+    try {
+      if (encoded) {
+        reservation.closeFrame(length, 0);
+      } else {
+        reservation.skipFrame(length);
+      }
+    } catch (Throwable e) {
+      reservation.abandonedFor = e;
+      throw failure.fail(e);
+    }
     return reservation.publish();
   }
 

@@ -93,7 +93,9 @@ public final class Wal implements WalView {
    * Opens a log, creating it and its directory or recovering it from a crash as needed. All that it
    * holds is durable on return. Options may differ from one opening to the next.
    *
-   * @param directory where the log is, or is to be; files of other names in it are left alone
+   * @param directory where the log is, or is to be; files of other names in it are left alone.
+   *     While the log is open, this process must not open its lock file, as copying the directory
+   *     would: closing that drops the lock
    * @param options how to run it
    * @return the log, which the caller closes
    * @throws WalLockedException if it is open for writing elsewhere
@@ -152,6 +154,9 @@ public final class Wal implements WalView {
   /**
    * Makes a log from the segments that a {@link SegmentArchiver} copied. It is verified and durable
    * on return, and has no checkpoint and no holds. A failure leaves nothing that opens.
+   *
+   * <p>The archive learns of a {@link #truncateFrom} with the next segment that is finished. Until
+   * then, it still restores the removed records.
    *
    * @param archive the directory of copies, which is not changed
    * @param target a directory that holds no log; it is created if need be
@@ -500,7 +505,8 @@ public final class Wal implements WalView {
   /**
    * Copies the log, with its checkpoint and holds, while appends go on. The copy has every record
    * that was appended before the call, opens like any log, and is verified and durable on return. A
-   * failure of the copy leaves nothing that opens, and does not harm this log.
+   * failure of the copy leaves nothing that opens, and does not harm this log. Do not open the copy
+   * with this log's archive, whose segments it would replace.
    *
    * @param target a directory that holds no log; it is created if need be
    * @return the position at which the copied records end

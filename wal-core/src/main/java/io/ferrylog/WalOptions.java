@@ -332,8 +332,9 @@ public final class WalOptions {
 
     /**
      * Sets where the futures of {@link Wal#syncAsync} are completed and the failure listener is
-     * called. By default that is one thread of the log's, on which a callback must not wait for a
-     * future of the same log. A task that the executor rejects runs on that thread.
+     * called. By default that is one thread of the log's. One task completes all the futures of a
+     * commit group, so a callback must not wait for a future of the same log. A task that the
+     * executor rejects runs on that thread.
      *
      * @param executor runs the application's code
      * @return this builder
@@ -356,7 +357,8 @@ public final class WalOptions {
 
     /**
      * Sets who takes a copy of each finished segment before it is recycled. Set it at every
-     * opening: a log that runs without one recycles segments that were not archived.
+     * opening: a log that runs without one recycles segments that were not archived. A backup that
+     * is opened needs an archive of its own, or it would replace the original's segments.
      *
      * @param hook makes the copies
      * @return this builder

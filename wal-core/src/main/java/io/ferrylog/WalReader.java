@@ -45,7 +45,8 @@ public final class WalReader implements AutoCloseable {
 
   /**
    * Moves to the next record, and sleeps until there is one. A reader of a {@linkplain
-   * Wal#openReadOnly read-only view} polls instead, and a backward reader never waits.
+   * Wal#openReadOnly read-only view} polls instead, and a backward reader never waits. To end the
+   * wait early, interrupt the thread or close the log.
    *
    * @param timeout the longest wait
    * @return false if no record came in time
@@ -63,6 +64,7 @@ public final class WalReader implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("This reader is closed");
     }
+    cursor.enter();
     onRecord = false;
   }
 

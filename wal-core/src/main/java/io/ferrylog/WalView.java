@@ -54,7 +54,7 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
    *
    * <p>A position whose records were lost in a crash or removed by {@link Wal#truncateFrom} stands
    * for the first record after them. A replica that resumes finds that out by asking {@link
-   * #isDurable} of the last record that it has.
+   * #isDurable} of the last record that it has, which a {@linkplain Wal#hold hold} must have kept.
    *
    * @param fromLsn the first record to read, or a position
    * @return a reader of durable records, which the caller closes

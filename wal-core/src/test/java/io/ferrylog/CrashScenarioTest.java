@@ -270,4 +270,15 @@ class CrashScenarioTest extends OnSimulatedDisk {
     assertHolds(wal, appended.headMap(found.lastKey(), true));
     return found.size();
   }
+
+  @Test
+  void publishedRecordThatTheWriterTookInPartSurvivesAKillWithoutASharedBuffer() throws Exception {
+    Wal wal = open(Logs.small().sharedBuffer(false));
+    NavigableMap<Long, ByteBuffer> records = Logs.append(wal, 1, 20_000);
+    Eventually.holds("a piece is written", () -> wal.stats().writtenLsn() > records.firstKey());
+
+    wal.awaitPublished(records.firstKey());
+
+    assertHolds(afterKill(), records);
+  }
 }

@@ -10,7 +10,9 @@ import io.ferrylog.error.WalClosedException;
 import io.ferrylog.sim.Call;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -155,5 +157,25 @@ class TailingTest extends OnSimulatedDisk {
       assertThat(reader.payload()).isEqualTo(encoder.payload);
       assertThat(Logs.drain(reader)).containsOnlyKeys(after);
     }
+  }
+
+  @Test
+  void readerClosedDuringItsWaitLeavesOtherReadersTheirRecords() throws Exception {
+    Wal wal = open();
+    Wal other = open(Path.of("/data/other"), Logs.small());
+    other.commit(Logs.payload(1, 8));
+    WalReader waiting = wal.reader();
+    Actor<Boolean> tail = Actor.calling(() -> waiting.next(Eventually.PATIENCE)).asleep();
+    waiting.close();
+    List<WalReader> readers = new ArrayList<>();
+    for (int i = 0; i < 20; i++) { // more than there are idle windows
+      readers.add(other.reader());
+      readers.get(i).next();
+    }
+
+    wal.commit(Logs.payload(2, 8));
+    tail.result();
+
+    assertThat(readers).allMatch(reader -> reader.payload().equals(Logs.payload(1, 8)));
   }
 }

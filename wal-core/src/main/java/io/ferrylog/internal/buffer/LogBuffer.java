@@ -59,6 +59,7 @@ public final class LogBuffer {
 
   final AtomicInteger roomWaiters = new AtomicInteger();
 
+  private final LogContext context;
   private final Ring ring;
   private final long salt;
   private final int overshootBytes;
@@ -74,6 +75,7 @@ public final class LogBuffer {
 
   /** Starts an epoch in the ring. Nothing is admitted until {@link #setLimit} is called. */
   public LogBuffer(LogContext context, Ring ring, SegmentHeader head, int overshootBytes) {
+    this.context = context;
     this.ring = ring;
     this.salt = head.salt();
     this.overshootBytes = overshootBytes;
@@ -97,7 +99,7 @@ public final class LogBuffer {
 
   /**
    * Reserves space, which the caller must fill and {@link Reservation#publish publish}, or else
-   * {@link Reservation#abandon abandon}.
+   * {@link Reservation#abandonedFor abandon}.
    *
    * @param mayWait whether the caller can wait for a slot, and later for room in the ring
    * @return null if the buffer is sealed, the limit is in the way, or the caller would have to wait
@@ -112,6 +114,15 @@ public final class LogBuffer {
         return null;
       }
     }
+    try {
+      return reserveIn(index, thread, bytes, mayWait);
+    } catch (Throwable e) {
+      slots[index].abandonedFor = e;
+      throw e;
+    }
+  }
+
+  private @Nullable Reservation reserveIn(int index, Thread thread, int bytes, boolean mayWait) {
     long lsn = mayWait && bytes <= maxAtomicAddBytes ? add(bytes) : addExactly(bytes, mayWait);
     if (lsn < 0) {
       release(index);
@@ -228,9 +239,20 @@ public final class LogBuffer {
       long floor = floors.getVolatile(i);
       if (floor != FREE && floor < lsn) {
         lsn = floor;
+        if (floor <= known) {
+          failIfAbandoned(slots[i]);
+        }
       }
     }
     return frontiers.raise(PUBLISHED, lsn);
+  }
+
+  /** A thread that ran out of stack could not fail the log itself. */
+  private void failIfAbandoned(Reservation slot) {
+    Throwable cause = slot.abandonedFor;
+    if (cause != null && !context.failure().happened()) {
+      context.failure().fail(cause);
+    }
   }
 
   /** Returns how far a reservation that is too large for the ring has been copied. */

@@ -41,7 +41,13 @@ public final class Reservation {
   private long encodingThreadId = NOT_ENCODING;
 
   private volatile long awaitedRoomLsn = NOT_WAITING;
-  private volatile boolean abandoned;
+
+  /**
+   * Set to give up an append that cannot be finished. Its slot stays taken, so {@code published}
+   * never passes the hole, and the log fails. A field, since a thread that has overflowed its stack
+   * can call nothing.
+   */
+  public volatile @Nullable Throwable abandonedFor;
 
   Reservation(LogContext context, LogBuffer buffer, int slot) {
     this.context = context;
@@ -161,7 +167,9 @@ public final class Reservation {
     if (cursorLsn + bytes > buffer.roomEndLsn()) {
       awaitRoom(cursorLsn + bytes);
     }
-    return ring.offsetOf(cursorLsn);
+    int offset = ring.offsetOf(cursorLsn);
+    ring.checkWritable(offset, bytes);
+    return offset;
   }
 
   private void closePiece(int offset, int bytes) {
@@ -233,17 +241,8 @@ public final class Reservation {
     return lsn;
   }
 
-  /**
-   * Gives up an append that cannot be finished. Its slot stays taken, so {@code published} never
-   * passes the hole, and the log fails.
-   */
-  public WalFailedException abandon(Throwable cause) {
-    abandoned = true;
-    return context.failure().fail(cause);
-  }
-
   boolean isAbandoned() {
-    return abandoned;
+    return abandonedFor != null;
   }
 
   @Nullable Thread thread() {

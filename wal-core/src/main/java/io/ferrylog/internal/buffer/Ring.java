@@ -21,6 +21,9 @@ public final class Ring {
   /** All but the header. Shared by all threads, so only its absolute methods are used. */
   private final ByteBuffer body;
 
+  /** The body again, so that the compiler cannot answer a read from the store before it. */
+  private final ByteBuffer readBack;
+
   private final int capacityBytes;
   private final int marginBytes;
   private final boolean survivesProcess;
@@ -34,6 +37,7 @@ public final class Ring {
         memory
             .slice(RingHeader.BLOCK_BYTES, capacityBytes + 2 * marginBytes)
             .order(ByteOrder.LITTLE_ENDIAN);
+    this.readBack = body.duplicate();
   }
 
   /** Returns a ring in a shared mapping of the ring file. */
@@ -104,7 +108,23 @@ public final class Ring {
   void wrapOverhang(int endOffset) {
     int overhangBytes = endOffset - marginBytes - capacityBytes;
     if (overhangBytes > 0) {
+      checkWritable(marginBytes, overhangBytes);
       body.put(marginBytes, body, marginBytes + capacityBytes, overhangBytes);
+    }
+  }
+
+  /**
+   * Tries a store in each page of a piece that is about to be filled. When the file system refuses
+   * a page, JDK 17 skips the store and reports that later, after the append has been published.
+   */
+  void checkWritable(int offset, int bytes) {
+    for (int at = offset; at < offset + bytes; at = (at | (Lsns.BLOCK_BYTES - 1)) + 1) {
+      byte probe = (byte) ~readBack.get(at);
+      body.put(at, probe);
+      if (readBack.get(at) != probe) {
+        throw new IllegalStateException(
+            "The file system refused a store into the log buffer. Set sharedBuffer to false");
+      }
     }
   }
 

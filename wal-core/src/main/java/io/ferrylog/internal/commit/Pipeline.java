@@ -64,8 +64,14 @@ public final class Pipeline {
   }
 
   public void start() {
-    writer.start();
-    flusher.start();
+    try {
+      writer.start();
+      flusher.start();
+    } catch (Throwable e) {
+      context.failure().fail(e);
+      queue.close(); // There is no flusher to settle those who already wait.
+      throw e;
+    }
   }
 
   public LogBuffer buffer() {
@@ -82,12 +88,16 @@ public final class Pipeline {
     for (int attempt = 0; buffer.publishedLsn() < endLsn; attempt = Backoff.pause(attempt)) {
       context.failure().check();
     }
-    if (!buffer.ring().survivesProcess() && buffer.writtenLsn() < endLsn) {
-      writer.request(endLsn);
+    if (buffer.ring().survivesProcess()) {
+      return;
+    }
+    long wholeLsn = buffer.publishedLsn(); // Unlike published, written can stop inside a record.
+    if (buffer.writtenLsn() < wholeLsn) {
+      writer.request(wholeLsn);
       context
           .progress()
           .awaitUninterruptibly(
-              () -> buffer.writtenLsn() >= endLsn || context.failure().happened());
+              () -> buffer.writtenLsn() >= wholeLsn || context.failure().happened());
       context.failure().check();
     }
   }

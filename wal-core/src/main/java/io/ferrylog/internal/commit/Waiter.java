@@ -42,7 +42,13 @@ final class Waiter {
   }
 
   static Waiter untimed(long endLsn) {
-    return new Waiter(endLsn, true, Thread.currentThread(), null);
+    Thread thread = Thread.currentThread();
+    return new Waiter(endLsn, !isVirtual(thread), thread, null);
+  }
+
+  /** A virtual thread may need a carrier that its own followers have pinned. */
+  private static boolean isVirtual(Thread thread) {
+    return thread.getClass().getName().equals("java.lang.VirtualThread");
   }
 
   static Waiter timed(long endLsn) {

@@ -8,6 +8,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
@@ -98,8 +99,10 @@ public final class FileSystemDisk implements Disk {
     try (FileChannel channel = FileChannel.open(directory, READ)) {
       channel.force(true);
     } catch (IOException e) {
-      // An ancestor of the log may lie on a read-only image, which has no sync and needs none.
-      if (!Files.getFileStore(directory).isReadOnly()) {
+      // An ancestor may lie on a read-only image or be an automount point, with no sync and no
+      // need.
+      FileStore store = Files.getFileStore(directory);
+      if (!store.isReadOnly() && !store.type().equals("autofs")) {
         throw e;
       }
     }

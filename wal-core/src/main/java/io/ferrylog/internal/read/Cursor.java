@@ -15,6 +15,11 @@ public abstract sealed class Cursor implements AutoCloseable permits ForwardCurs
     this.frames = new FrameReader(log, window);
   }
 
+  /** Called before each move, which may be made by another thread than the last. */
+  public void enter() {
+    window.enter();
+  }
+
   /** Moves to the next record, and returns false if there is none now. */
   public abstract boolean next() throws IOException;
 

@@ -40,6 +40,7 @@ public final class FrameWindow implements AutoCloseable {
   private long header;
   private int payloadOffset;
   private boolean closed;
+  private Thread user = Thread.currentThread();
 
   private FrameWindow(ByteSource source, ByteBuffer memory, boolean keepsPayloads) {
     this.source = source;
@@ -198,9 +199,18 @@ public final class FrameWindow implements AutoCloseable {
     return view.limit(offset + payloadBytes()).position(offset).order(ByteOrder.BIG_ENDIAN);
   }
 
+  /** Notes that this thread is about to use the window. */
+  void enter() {
+    Thread current = Thread.currentThread();
+    if (user != current) {
+      user = current;
+    }
+  }
+
+  /** Keeps the memory for the next scan, unless another thread may still be reading into it. */
   @Override
   public void close() {
-    if (!closed && bytes.isDirect()) {
+    if (!closed && bytes.isDirect() && user == Thread.currentThread()) {
       IDLE.offer(bytes);
     }
     closed = true;
