@@ -90,7 +90,7 @@
       <id>jcstress</id>
       <properties>
         <!-- Every JVM configuration that jcstress finds, with its randomized compilers. -->
-        <jcstress.mode>-iters 3 -time 1000 -sc false -fsm 2</jcstress.mode>
+        <jcstress.mode>-sc false -fsm 2</jcstress.mode>
         <jcstress.skip>false</jcstress.skip>
       </properties>
     </profile>
