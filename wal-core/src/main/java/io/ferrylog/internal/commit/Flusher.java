@@ -18,11 +18,13 @@ import java.util.concurrent.atomic.AtomicLong;
  * the next append wakes it.
  */
 final class Flusher {
-  /** On a disk faster than this, a lone committer and the flusher spin for each other. */
-  private static final long FAST_FLUSH_NANOS = TimeUnit.MICROSECONDS.toNanos(250);
+  /** On a disk faster than this, committers that keep it busy spin before they park. */
+  private static final long FAST_FLUSH_NANOS = TimeUnit.MICROSECONDS.toNanos(400);
 
-  private static final long FLUSHER_SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
-  private static final boolean CAN_SPIN = Runtime.getRuntime().availableProcessors() > 1;
+  private static final long COMMITTER_SPIN_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+  /** About the time that a committer needs to wake up and come back with its next record. */
+  private static final long FLUSHER_SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(150);
 
   private final LogContext context;
   private final LogBuffer buffer;
@@ -31,11 +33,12 @@ final class Flusher {
   private final CommitQueue queue;
   private final FlushPolicy policy;
   private final Gathering gathering = new Gathering();
+  private final Spinner spinner = new Spinner(System.nanoTime());
   private final Worker worker;
   private final AtomicLong requestedLsn = new AtomicLong();
 
   private volatile boolean stopping;
-  private volatile long committerSpinNanos;
+  private volatile boolean spinningPays;
 
   private long timerNanos;
   private long usualFlushNanos;
@@ -81,9 +84,11 @@ final class Flusher {
     worker.join();
   }
 
-  /** Returns how long a committer should spin before it parks. */
-  long committerSpinNanos() {
-    return committerSpinNanos;
+  /** Lets a committer spin for its outcome, if that is likely to come before a sleep would pay. */
+  void spinFor(Waiter waiter) {
+    if (spinningPays) {
+      spinner.spinUntil(waiter::isSettled, COMMITTER_SPIN_NANOS);
+    }
   }
 
   private void run() {
@@ -123,7 +128,7 @@ final class Flusher {
     if (flush.isAwaitedByWriter()) {
       flushAndRelease(nowNanos);
     } else if (missing > 0) {
-      sleep(missing, Long.MAX_VALUE, gathering.deadlineNanos() - nowNanos);
+      gather(missing, gathering.deadlineNanos() - nowNanos);
     } else if (!awaited && !due) {
       sleep(1, durableLsn + policy.afterBytes(), timerNanos - nowNanos);
     } else if (buffer.publishedLsn() >= (due ? durableLsn + 1 : queue.lowestEndLsn())) {
@@ -145,13 +150,16 @@ final class Flusher {
     long nowNanos = System.nanoTime();
     learnFlushTime(nowNanos - startNanos);
     gathering.afterForce(releasedThreads, queue.waitingThreads(), usualFlushNanos, nowNanos);
-    boolean spin = CAN_SPIN && usualFlushNanos < FAST_FLUSH_NANOS;
-    boolean lone = releasedThreads == 1 && queue.waitingThreads() == 0;
-    committerSpinNanos = spin && lone ? 2 * FAST_FLUSH_NANOS : 0;
-    if (spin && releasedThreads > 0 && queue.lowestEndLsn() == Long.MAX_VALUE) {
-      while (!queue.haveArrived(1) && System.nanoTime() - nowNanos < FLUSHER_SPIN_NANOS) {
-        Backoff.giveWay();
-      }
+    boolean backToBack =
+        queue.lowestEndLsn() != Long.MAX_VALUE
+            || (releasedThreads > 0
+                && spinner.spinUntil(() -> queue.haveArrived(1), FLUSHER_SPIN_NANOS));
+    spinningPays = backToBack && usualFlushNanos < FAST_FLUSH_NANOS;
+  }
+
+  private void gather(int missing, long nanos) {
+    if (!spinningPays || !spinner.spinUntil(() -> queue.haveArrived(missing), nanos)) {
+      sleep(missing, Long.MAX_VALUE, gathering.deadlineNanos() - System.nanoTime());
     }
   }
 

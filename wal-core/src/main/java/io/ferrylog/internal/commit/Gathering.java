@@ -15,8 +15,8 @@ import java.util.concurrent.TimeUnit;
  * rests, for longer each time. For the flusher alone; it reads no clock.
  */
 final class Gathering {
-  /** Below this, going to sleep and waking cost more than a second force. */
-  private static final long MIN_FORCE_NANOS = TimeUnit.MICROSECONDS.toNanos(300);
+  /** Below this, any wait costs more than a second force. */
+  private static final long MIN_FORCE_NANOS = TimeUnit.MICROSECONDS.toNanos(60);
 
   private static final int MAX_CREDIT = 12;
   private static final int MISS_COST = 3;

@@ -105,9 +105,9 @@ public final class Pipeline {
   public void awaitDurable(long endLsn) throws WalFailedException {
     if (context.durableLsn() < endLsn) {
       Waiter waiter = Waiter.untimed(endLsn);
-      long spinNanos = flusher.committerSpinNanos();
       queue.add(waiter);
-      if (waiter.await(spinNanos) == Outcome.FAILED) {
+      flusher.spinFor(waiter);
+      if (waiter.await() == Outcome.FAILED) {
         throw context.failure().exception();
       }
     }

@@ -1,6 +1,5 @@
 package io.ferrylog.internal.commit;
 
-import io.ferrylog.internal.support.Backoff;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +62,10 @@ final class Waiter {
     return outcome;
   }
 
+  boolean isSettled() {
+    return outcome != Outcome.PENDING;
+  }
+
   /** Tells the outcome without waking the thread. */
   void settle(Outcome result) {
     outcome = result;
@@ -79,11 +82,8 @@ final class Waiter {
     wake();
   }
 
-  /** Waits despite interrupts, first by spinning; a leader then wakes its followers. */
-  Outcome await(long spinNanos) {
-    if (spinNanos > 0) {
-      spin(spinNanos);
-    }
+  /** Waits despite interrupts; a leader then wakes its followers. */
+  Outcome await() {
     boolean interrupted = false;
     while (outcome == Outcome.PENDING) {
       LockSupport.park(this);
@@ -96,13 +96,6 @@ final class Waiter {
       Thread.currentThread().interrupt();
     }
     return outcome;
-  }
-
-  private void spin(long nanos) {
-    long endNanos = System.nanoTime() + nanos;
-    while (outcome == Outcome.PENDING && System.nanoTime() - endNanos < 0) {
-      Backoff.giveWay();
-    }
   }
 
   /** Waits for at most the given time. */

@@ -68,7 +68,7 @@ public final class GroupStress {
     }
 
     private String awaitRole(Waiter waiter) {
-      Waiter.Outcome outcome = waiter.await(0);
+      Waiter.Outcome outcome = waiter.await();
       String role = Parts.hasFollowers(waiter) ? "leads" : "follows";
       return watchdog.unlessStuck(outcome == Waiter.Outcome.DURABLE ? role : outcome);
     }
@@ -87,7 +87,7 @@ public final class GroupStress {
 
     @Actor
     public void committer(L_Result r) {
-      r.r1 = watchdog.unlessStuck(join(start, Waiter.untimed(END_LSN)).await(0));
+      r.r1 = watchdog.unlessStuck(join(start, Waiter.untimed(END_LSN)).await());
     }
 
     @Actor
@@ -124,7 +124,7 @@ public final class GroupStress {
     public void committerAndFlusher(LL_Result r) {
       Waiter waiter = join(start, Waiter.untimed(END_LSN));
       releaseGroupOfTwo();
-      r.r2 = watchdog.unlessStuck(waiter.await(0));
+      r.r2 = watchdog.unlessStuck(waiter.await());
     }
   }
 
@@ -149,7 +149,7 @@ public final class GroupStress {
       Waiter waiter = Waiter.untimed(END_LSN);
       start.cross();
       queue.add(waiter);
-      r.r1 = watchdog.unlessStuck(waiter.await(0));
+      r.r1 = watchdog.unlessStuck(waiter.await());
     }
 
     /** Closing the queue is a failed flusher's last act. */
