@@ -263,4 +263,17 @@ class ReadingTest extends OnSimulatedDisk {
     assertThat(backward.next()).isFalse();
     assertThat(Logs.drain(ahead)).isEqualTo(records.tailMap(keptLsn));
   }
+
+  @Test
+  void backwardReaderGetsAllThatATruncationBelowItKeeps() throws Exception {
+    Wal wal = open(Logs.small().segmentBytes(1 << 20));
+    NavigableMap<Long, ByteBuffer> records = commit(wal, 500, 1000);
+    long keptLsn = lsnAt(records, 10);
+    WalReader reader = wal.backwardReader(wal.nextLsn());
+    reader.next();
+
+    wal.truncateBefore(keptLsn);
+
+    assertThat(Logs.drain(reader)).isEqualTo(records.subMap(keptLsn, records.lastKey()));
+  }
 }

@@ -1,5 +1,6 @@
 package io.ferrylog.internal.read;
 
+import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.internal.segment.Chain;
 import java.io.IOException;
 import java.util.Arrays;
@@ -16,6 +17,10 @@ public final class BackwardCursor extends Cursor {
 
   private final LsnStack waypoints = new LsnStack();
   private final LsnStack starts = new LsnStack();
+
+  /** Where the scan for the waypoints started. */
+  private long plannedLsn = Long.MAX_VALUE;
+
   private long stretchLsn;
   private long position;
   private long nextLsn;
@@ -35,6 +40,22 @@ public final class BackwardCursor extends Cursor {
   @Override
   public boolean next() throws IOException {
     log.checkUsable();
+    while (true) {
+      try {
+        return step();
+      } catch (LsnUnavailableException e) {
+        // Truncation may have taken the place where a scan starts, and left the next record.
+        if (plannedLsn >= log.chain().firstLsn() || position <= log.chain().firstLsn()) {
+          throw e;
+        }
+        waypoints.clear();
+        starts.clear();
+        plannedLsn = Long.MAX_VALUE;
+      }
+    }
+  }
+
+  private boolean step() throws IOException {
     while (!starts.isEmpty() || enterStretch()) {
       long lsn = starts.peek();
       if (lsn > stretchLsn) {
@@ -64,6 +85,7 @@ public final class BackwardCursor extends Cursor {
         return false;
       }
       position = chain.backward(position);
+      plannedLsn = knownLsn;
       collect(knownLsn, STRETCH_BYTES, waypoints);
     }
     stretchLsn = waypoints.peek();
