@@ -75,7 +75,18 @@ public final class Restore {
         segments.addLast(next); // The record asked for may run on into these.
       }
     }
-    return new Chain(List.copyOf(segments), segments.getFirst().firstFrameLsn());
+    return new Chain(upToFirstCut(List.copyOf(segments)), segments.getFirst().firstFrameLsn());
+  }
+
+  /** A segment that is archived again after a cut is shorter than its old successor expects. */
+  private List<SegmentHeader> upToFirstCut(List<SegmentHeader> segments) throws IOException {
+    for (int i = 1; i < segments.size(); i++) {
+      SegmentSeal seal = Seals.find(archive, segments.get(i - 1));
+      if (seal != null && seal.endLsn() < segments.get(i).parent().endLsn()) {
+        return segments.subList(0, i);
+      }
+    }
+    return segments;
   }
 
   private SegmentHeader findAnchor() throws WalException {

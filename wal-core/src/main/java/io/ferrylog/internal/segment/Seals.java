@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /** Writes and checks the {@link SegmentSeal} of a finished segment. */
 public final class Seals {
@@ -32,12 +33,19 @@ public final class Seals {
     }
   }
 
-  /** Returns the seal of a segment in an archive. */
-  public static SegmentSeal read(LogDirectory archive, SegmentHeader segment) throws IOException {
+  /** Returns the seal of a segment in an archive, or null if it has no valid one. */
+  public static @Nullable SegmentSeal find(LogDirectory archive, SegmentHeader segment)
+      throws IOException {
     Path path = archive.segment(segment.sequence());
     ByteBuffer start = archive.readStart(path, SegmentSeal.OFFSET + SegmentSeal.ENCODED_BYTES);
-    SegmentSeal seal = SegmentSeal.decode(start.position(SegmentSeal.OFFSET), segment, path);
+    return SegmentSeal.decode(start.position(SegmentSeal.OFFSET), segment, path);
+  }
+
+  /** Returns the seal of a segment in an archive, which must have one. */
+  public static SegmentSeal read(LogDirectory archive, SegmentHeader segment) throws IOException {
+    SegmentSeal seal = find(archive, segment);
     if (seal == null) {
+      Path path = archive.segment(segment.sequence());
       throw new WalCorruptedException(
           "A segment's seal is damaged or missing", path, SegmentSeal.OFFSET, 0);
     }

@@ -1,0 +1,56 @@
+package io.ferrylog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.sim.SimulatedDisk;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.NavigableMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+
+/** A crash makes the log archive a segment again, after {@code truncateFrom} has shortened it. */
+class ArchivedAgainTest extends OnSimulatedDisk {
+  private static final Path ARCHIVE = Path.of("/archive").toAbsolutePath();
+
+  private final SimulatedDisk remote = new SimulatedDisk();
+
+  private void archive(int segments) throws Exception {
+    AtomicInteger copied = new AtomicInteger();
+    SegmentArchiver hook =
+        segment -> {
+          if (copied.get() == segments) {
+            throw new IOException("The archive is out of reach");
+          }
+          remote.files().write(ARCHIVE.resolve(segment.getFileName()), disk.files().read(segment));
+          copied.incrementAndGet();
+        };
+    Wal wal = open(Logs.small().archiver(hook));
+    Eventually.holds("the segments are archived", () -> copied.get() == segments);
+    wal.close();
+  }
+
+  @Test
+  void restoreEndsAtTheCutAndCallsNothingDamaged() throws Exception {
+    Wal wal = open();
+    NavigableMap<Long, ByteBuffer> records = commit(wal, 200, 1000);
+    long cutLsn = lsnAt(records, 10);
+    wal.close();
+    SimulatedDisk beforeArchiving = disk.image();
+    archive(3);
+    disk = beforeArchiving;
+    wal = open();
+    wal.truncateFrom(cutLsn);
+    wal.close();
+    archive(1);
+
+    assertThatThrownBy(() -> Wal.restore(ARCHIVE, Logs.DIRECTORY, cutLsn, remote))
+        .isInstanceOf(LsnUnavailableException.class);
+    assertThat(Wal.restore(ARCHIVE, Logs.DIRECTORY, Long.MAX_VALUE, remote)).isEqualTo(cutLsn);
+    disk = remote;
+    assertHolds(open(), records.headMap(cutLsn));
+  }
+}
