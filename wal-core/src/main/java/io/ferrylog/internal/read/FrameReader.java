@@ -77,6 +77,7 @@ final class FrameReader {
       window.forget();
       // Looked at after the read: a file is recycled only once the chain has let go of it.
       if (refreshAndLocate(position) && lsn == triedLsn) {
+        log.checkUsable(); // A failed force can lose the bytes that a published reader wants.
         throw isBoundary || isReachedByScan() ? damaged() : Positions.notARecord(lsn);
       }
     }
