@@ -17,6 +17,7 @@ import io.ferrylog.bench.suite.Group;
 import io.ferrylog.bench.suite.Run;
 import io.ferrylog.bench.suite.Selection;
 import io.ferrylog.bench.suite.Trial;
+import io.ferrylog.bench.turns.TurnsCommand;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -39,6 +40,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "java -jar wal-bench.jar",
     description = "Measures Ferrylog beside its peers.",
+    subcommands = TurnsCommand.class,
     sortOptions = false,
     usageHelpWidth = 100)
 public final class Main implements Callable<Integer> {

@@ -6,11 +6,11 @@ import java.text.NumberFormat;
 import java.util.Locale;
 
 /** How numbers are written. What is not finite is left blank. */
-final class Figures {
+public final class Figures {
   private Figures() {}
 
   /** Three significant digits, which is more than the noise allows, or four below 10,000. */
-  static String number(double value) {
+  public static String number(double value) {
     if (!Double.isFinite(value)) {
       return "";
     }
@@ -20,7 +20,7 @@ final class Figures {
     return format.format(BigDecimal.valueOf(value).round(new MathContext(digits)));
   }
 
-  static String ratio(double value) {
+  public static String ratio(double value) {
     return Double.isFinite(value) ? number(value) + "×" : "";
   }
 
