@@ -25,12 +25,6 @@
       <artifactId>jraft-core</artifactId>
       <version>1.4.1</version>
     </dependency>
-    <!-- Named here so that Ferrylog's version wins over JRaft's 2.1.1. -->
-    <dependency>
-      <groupId>org.jctools</groupId>
-      <artifactId>jctools-core</artifactId>
-      <version>4.0.7</version>
-    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>

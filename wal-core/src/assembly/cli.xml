@@ -26,7 +26,6 @@
       <includes>
         <include>info.picocli:picocli</include>
         <include>org.hdrhistogram:HdrHistogram</include>
-        <include>org.jctools:*</include>
       </includes>
       <unpack>true</unpack>
       <unpackOptions>

@@ -8,8 +8,7 @@ module io.ferrylog {
   requires static transitive org.jspecify;
   requires java.management;
   requires jdk.jfr;
-  requires jdk.unsupported; // for ExtendedOpenOption.DIRECT alone
-  requires org.jctools.core.jdk11;
+  requires jdk.unsupported; // for direct I/O, and to unmap before JDK 22
 
   // Not transitive, or no application would compile without them.
   requires static chronicle.bytes;

@@ -1,6 +1,6 @@
 package io.ferrylog;
 
-import io.ferrylog.internal.support.Units;
+import io.ferrylog.internal.runtime.Units;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -15,17 +15,20 @@ import java.util.regex.Pattern;
 final class OptionProperties {
   private static final SortedMap<String, BiConsumer<WalOptions.Builder, String>> SETTERS =
       new TreeMap<>(
-          Map.of(
-              "segmentBytes", (to, text) -> to.segmentBytes(Units.parseBytes(text)),
-              "bufferBytes", (to, text) -> to.bufferBytes(Units.parseBytes(text)),
-              "maxRecordBytes", (to, text) -> to.maxRecordBytes(Units.parseBytes(text)),
-              "maxLogBytes", (to, text) -> to.maxLogBytes(Units.parseLimit(text)),
-              "maxSpareBytes", (to, text) -> to.maxSpareBytes(Units.parseLimit(text)),
-              "flushInterval", (to, text) -> to.flushInterval(Units.parseDuration(text)),
-              "flushAfterBytes", (to, text) -> to.flushAfterBytes(Units.parseBytes(text)),
-              "directIo", (to, text) -> to.directIo(Units.parseSwitch(text)),
-              "sharedBuffer", (to, text) -> to.sharedBuffer(Units.parseSwitch(text)),
-              "preallocate", (to, text) -> to.preallocate(Units.parseSwitch(text))));
+          Map.ofEntries(
+              setter("segmentBytes", (to, text) -> to.segmentBytes(Units.parseBytes(text))),
+              setter("bufferBytes", (to, text) -> to.bufferBytes(Units.parseBytes(text))),
+              setter("maxRecordBytes", (to, text) -> to.maxRecordBytes(Units.parseBytes(text))),
+              setter("maxLogBytes", (to, text) -> to.maxLogBytes(Units.parseLimit(text))),
+              setter("maxSpareBytes", (to, text) -> to.maxSpareBytes(Units.parseLimit(text))),
+              setter("flushInterval", (to, text) -> to.flushInterval(Units.parseDuration(text))),
+              setter("flushAfterBytes", (to, text) -> to.flushAfterBytes(Units.parseBytes(text))),
+              setter("directIo", (to, text) -> to.directIo(Units.parseSwitch(text))),
+              setter("sharedBuffer", (to, text) -> to.sharedBuffer(Units.parseSwitch(text))),
+              setter("preallocate", (to, text) -> to.preallocate(Units.parseSwitch(text))),
+              setter(
+                  "maxPendingFutures",
+                  (to, text) -> to.maxPendingFutures(Units.parseCountLimit(text)))));
 
   private static final List<String> SET_IN_CODE =
       List.of("threadFactory", "callbackExecutor", "failureListener", "archiver");
@@ -44,6 +47,11 @@ final class OptionProperties {
     properties.stringPropertyNames().forEach(key -> take(key, properties.getProperty(key)));
     // Those names leave out a number or a boolean that was stored with put.
     properties.forEach((key, value) -> take(key.toString(), value.toString()));
+  }
+
+  private static Map.Entry<String, BiConsumer<WalOptions.Builder, String>> setter(
+      String key, BiConsumer<WalOptions.Builder, String> setter) {
+    return Map.entry(key, setter);
   }
 
   private void take(String rawKey, String value) {

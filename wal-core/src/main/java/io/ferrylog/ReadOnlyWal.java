@@ -1,8 +1,9 @@
 package io.ferrylog;
 
 import io.ferrylog.error.WalClosedException;
+import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.read.ObservedLog;
-import io.ferrylog.internal.segment.LogDirectory;
+import io.ferrylog.internal.read.Reads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -50,27 +51,27 @@ final class ReadOnlyWal implements WalView {
 
   @Override
   public boolean isDurable(long lsn) {
-    return Reading.isDurable(currentOrLast(), lsn);
+    return Reads.isDurable(currentOrLast(), lsn);
   }
 
   @Override
   public WalReader reader() throws IOException {
-    return Reading.fromStart(current());
+    return new WalReader(Reads.fromStart(current()));
   }
 
   @Override
   public WalReader reader(long fromLsn) throws IOException {
-    return Reading.forward(log, fromLsn, current().endLsn());
+    return new WalReader(Reads.forward(log, fromLsn, current().endLsn()));
   }
 
   @Override
   public WalReader backwardReader(long beforeLsn) throws IOException {
-    return Reading.backward(current(), beforeLsn);
+    return new WalReader(Reads.backward(current(), beforeLsn));
   }
 
   @Override
   public ByteBuffer read(long lsn) throws IOException {
-    return Reading.read(current(), lsn);
+    return Reads.read(current(), lsn);
   }
 
   @Override

@@ -1,12 +1,13 @@
 package io.ferrylog;
 
-import io.ferrylog.internal.buffer.LogBuffer;
+import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.log.OpenLog;
 import io.ferrylog.internal.recovery.Recovery;
 import io.ferrylog.internal.recovery.Salvage;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.segment.SegmentStore;
-import io.ferrylog.internal.support.Counters;
+import io.ferrylog.internal.runtime.Counters;
+import io.ferrylog.internal.store.SegmentStore;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -44,17 +45,17 @@ final class Reports {
         plan.setAside());
   }
 
-  static WalStats stats(Engine engine) {
+  static WalStats stats(OpenLog log) {
     // From the last frontier to the first, so that they never seem to cross.
-    LogBuffer buffer = engine.pipeline().buffer();
-    long durableLsn = engine.context.durableLsn();
-    long writtenLsn = Math.max(durableLsn, buffer.writtenLsn());
-    long publishedLsn = Math.max(durableLsn, buffer.publishedLsn());
-    long nextLsn = Math.max(durableLsn, buffer.reservedLsn());
-    SegmentStore store = engine.store;
+    Frontiers frontiers = log.frontiers();
+    long durableLsn = frontiers.durableLsn();
+    long writtenLsn = frontiers.writtenLsn();
+    long publishedLsn = frontiers.publishedLsn();
+    long nextLsn = frontiers.reservedLsn();
+    SegmentStore store = log.store();
     Chain chain = store.chain();
-    Counters counters = engine.context.counters();
-    LogBuffer.Unfinished oldest = buffer.oldestUnfinished();
+    Counters counters = log.counters();
+    Frontiers.Unfinished oldest = frontiers.oldestUnfinished();
     return new Stats(
         Math.min(chain.firstLsn(), durableLsn),
         nextLsn,
@@ -64,14 +65,15 @@ final class Reports {
         store.retention().retainedBytes(chain, durableLsn, nextLsn),
         store.retention().retainedBy(store.state(), chain, durableLsn),
         chain.segments().size(),
-        counters.writes.get(),
-        counters.bytesWritten.get(),
-        counters.forces.get(),
-        counters.commits.get(),
-        Duration.ofNanos(counters.forceNanos.get()),
-        Duration.ofNanos(counters.maxForceNanos.get()),
-        counters.wakeUps.get(),
-        counters.stalls.get(),
+        counters.writes(),
+        counters.bytesWritten(),
+        counters.forces(),
+        frontiers.commits(),
+        Duration.ofNanos(counters.forceNanos()),
+        Duration.ofNanos(counters.maxForceNanos()),
+        counters.wakeUps(),
+        counters.stalls(),
+        log.pendingFutures(),
         oldest == null ? Wal.NO_LSN : oldest.lsn(),
         Optional.ofNullable(oldest).map(append -> append.thread().getName()));
   }
@@ -119,6 +121,7 @@ final class Reports {
       Duration maxForceTime,
       long wakeUps,
       long stalls,
+      long pendingFutures,
       long oldestUnfinishedLsn,
       Optional<String> oldestUnfinishedThread)
       implements WalStats {}

@@ -41,6 +41,7 @@ final class StatsBean implements DynamicMBean {
           number("MaxForceNanos", "Time of the slowest force", s -> s.maxForceTime().toNanos()),
           number("WakeUps", "Wake-ups of the log's own threads", WalStats::wakeUps),
           number("Stalls", "Appends that waited for room in the buffer", WalStats::stalls),
+          number("PendingFutures", "Futures that are not yet complete", WalStats::pendingFutures),
           number(
               "OldestUnfinishedLsn",
               "The oldest append under way, or 0",

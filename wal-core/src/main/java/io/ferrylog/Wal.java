@@ -9,15 +9,21 @@ import io.ferrylog.error.WalFailedException;
 import io.ferrylog.error.WalFullException;
 import io.ferrylog.error.WalIncompatibleException;
 import io.ferrylog.error.WalLockedException;
+import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.FileSystemDisk;
-import io.ferrylog.internal.read.ReadableLog;
+import io.ferrylog.internal.log.Appender;
+import io.ferrylog.internal.log.OpenLog;
+import io.ferrylog.internal.log.Opener;
+import io.ferrylog.internal.read.Reads;
+import io.ferrylog.internal.recovery.Recovery;
 import io.ferrylog.internal.recovery.Restore;
 import io.ferrylog.internal.recovery.Salvage;
-import io.ferrylog.internal.segment.LogDirectory;
-import io.ferrylog.internal.support.IoTask;
-import io.ferrylog.internal.support.LogContext;
+import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.runtime.Host;
+import io.ferrylog.internal.runtime.IoTask;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -62,20 +68,15 @@ public final class Wal implements WalView {
   /** The LSN that names no record. */
   public static final long NO_LSN = 0;
 
-  private final Engine engine;
-  private final RecoveryReport recoveryReport;
+  private final OpenLog log;
   private final Appender appender;
-  private final Syncer syncer;
-  private final ReadableLog durable;
-  private final Maintenance maintenance;
+  private final RecoveryReport recoveryReport;
 
-  private Wal(Opener.Opened opened) {
-    this.engine = opened.engine();
-    this.recoveryReport = opened.report();
-    this.appender = new Appender(engine);
-    this.syncer = new Syncer(engine);
-    this.durable = new LiveLog.Durable(engine);
-    this.maintenance = new Maintenance(engine, syncer, durable);
+  private Wal(OpenLog log, Recovery.Findings findings, Duration took) {
+    this.log = log;
+    this.appender = log.appender();
+    this.recoveryReport = Reports.recovery(findings, firstLsn(), took);
+    Host.log(Level.DEBUG, "Opened " + directory() + ": " + recoveryReport, null);
   }
 
   /**
@@ -108,7 +109,13 @@ public final class Wal implements WalView {
   }
 
   static Wal open(Path directory, WalOptions options, Disk disk) throws IOException {
-    return new Wal(Opener.open(at(directory, disk), options));
+    return open(directory, options, disk, Clock.SYSTEM);
+  }
+
+  static Wal open(Path directory, WalOptions options, Disk disk, Clock clock) throws IOException {
+    LogDirectory log = at(directory, disk);
+    Host host = new Host(log.path(), options.threadFactory(), clock);
+    return Opener.open(log, options.settings(), host, Wal::new);
   }
 
   /**
@@ -183,7 +190,7 @@ public final class Wal implements WalView {
 
   private static <T> T offThread(LogDirectory directory, String role, IoTask.Body<T> body)
       throws IOException {
-    return IoTask.onOwnThread(new LogContext(directory.path(), null), role, body);
+    return IoTask.onOwnThread(new Host(directory.path(), null, Clock.SYSTEM), role, body);
   }
 
   /**
@@ -289,7 +296,7 @@ public final class Wal implements WalView {
    * @throws WalException if the record is too large, or the log is full, closed or has failed
    */
   public long commit(byte[] payload) throws WalException {
-    return syncer.commit(append(payload));
+    return log.commit(append(payload));
   }
 
   /**
@@ -300,7 +307,7 @@ public final class Wal implements WalView {
    * @throws WalException if the record is too large, or the log is full, closed or has failed
    */
   public long commit(ByteBuffer payload) throws WalException {
-    return syncer.commit(append(payload));
+    return log.commit(append(payload));
   }
 
   /**
@@ -311,7 +318,7 @@ public final class Wal implements WalView {
    * @throws WalException if the record is gone from the log, or the log has failed
    */
   public void awaitPublished(long lsn) throws WalException {
-    syncer.awaitPublished(lsn);
+    log.awaitPublished(lsn);
   }
 
   /**
@@ -323,7 +330,7 @@ public final class Wal implements WalView {
    *     the log has failed
    */
   public void sync(long lsn) throws WalException {
-    syncer.sync(lsn);
+    log.sync(lsn);
   }
 
   /**
@@ -332,7 +339,7 @@ public final class Wal implements WalView {
    * @throws WalException if the log has failed
    */
   public void sync() throws WalException {
-    syncer.syncBelow(Long.MAX_VALUE);
+    log.frontiers().awaitDurableBelow(Long.MAX_VALUE);
   }
 
   /**
@@ -345,7 +352,7 @@ public final class Wal implements WalView {
    * @throws InterruptedException if the thread is interrupted while it waits
    */
   public boolean sync(long lsn, Duration timeout) throws WalException, InterruptedException {
-    return syncer.sync(lsn, nanos(timeout));
+    return log.sync(lsn, nanos(timeout));
   }
 
   /**
@@ -357,7 +364,7 @@ public final class Wal implements WalView {
    *     executor} completes it
    */
   public CompletableFuture<@Nullable Void> syncAsync(long lsn) {
-    return syncer.syncAsync(lsn);
+    return log.syncAsync(lsn);
   }
 
   private static long nanos(Duration timeout) {
@@ -366,37 +373,37 @@ public final class Wal implements WalView {
 
   @Override
   public Path directory() {
-    return engine.context.directory();
+    return log.store().directory().path();
   }
 
   @Override
   public long firstLsn() {
-    return durable.chain().firstLsn();
+    return log.durable().chain().firstLsn();
   }
 
   /** {@return the position after all records that have been appended, durable or not} */
   public long nextLsn() {
-    return engine.nextLsn();
+    return log.frontiers().reservedLsn();
   }
 
   @Override
   public long durableLsn() {
-    return durable.endLsn();
+    return log.frontiers().durableLsn();
   }
 
   @Override
   public boolean isDurable(long lsn) {
-    return Reading.isDurable(durable, lsn);
+    return Reads.isDurable(log.durable(), lsn);
   }
 
   @Override
   public WalReader reader() throws IOException {
-    return Reading.fromStart(durable);
+    return new WalReader(Reads.fromStart(log.durable()));
   }
 
   @Override
   public WalReader reader(long fromLsn) throws IOException {
-    return Reading.forward(durable, fromLsn, nextLsn());
+    return new WalReader(Reads.forward(log.durable(), fromLsn, nextLsn()));
   }
 
   /**
@@ -408,21 +415,21 @@ public final class Wal implements WalView {
    * @throws IOException as for {@link #reader(long)}
    */
   public WalReader publishedReader(long fromLsn) throws IOException {
-    return Reading.forward(new LiveLog.Published(engine), fromLsn, nextLsn());
+    return new WalReader(Reads.forward(log.published(), fromLsn, nextLsn()));
   }
 
   @Override
   public WalReader backwardReader(long beforeLsn) throws IOException {
-    syncer.syncBelow(beforeLsn);
-    return Reading.backward(durable, beforeLsn);
+    log.frontiers().awaitDurableBelow(beforeLsn);
+    return new WalReader(Reads.backward(log.durable(), beforeLsn));
   }
 
   @Override
   public ByteBuffer read(long lsn) throws IOException {
     if (lsn >= durableLsn() && lsn < nextLsn()) {
-      syncer.syncBelow(lsn + 1);
+      log.frontiers().awaitDurableBelow(lsn + 1);
     }
-    return Reading.read(durable, lsn);
+    return Reads.read(log.durable(), lsn);
   }
 
   /**
@@ -435,7 +442,7 @@ public final class Wal implements WalView {
    * @throws IOException if it is inside a record, or the log is closed or has failed
    */
   public void truncateBefore(long lsn) throws IOException {
-    maintenance.truncateBefore(lsn);
+    log.changes().truncateBefore(lsn);
   }
 
   /**
@@ -452,7 +459,7 @@ public final class Wal implements WalView {
    *     failed
    */
   public void truncateFrom(long lsn) throws IOException {
-    maintenance.truncateFrom(lsn);
+    log.changes().truncateFrom(lsn);
   }
 
   /**
@@ -466,12 +473,12 @@ public final class Wal implements WalView {
    *     has failed
    */
   public void checkpoint(long redoLsn, ByteBuffer data) throws IOException {
-    maintenance.checkpoint(redoLsn, data);
+    log.changes().checkpoint(redoLsn, data);
   }
 
   @Override
   public Optional<Checkpoint> lastCheckpoint() {
-    return Reports.checkpoint(engine.store.state().claims());
+    return Reports.checkpoint(log.store().state().claims());
   }
 
   /**
@@ -484,7 +491,7 @@ public final class Wal implements WalView {
    *     failed
    */
   public void hold(String name, long lsn) throws IOException {
-    maintenance.hold(name, lsn);
+    log.changes().hold(name, lsn);
   }
 
   /**
@@ -494,12 +501,12 @@ public final class Wal implements WalView {
    * @throws IOException if the log is closed or has failed
    */
   public void releaseHold(String name) throws IOException {
-    maintenance.releaseHold(name);
+    log.changes().releaseHold(name);
   }
 
   @Override
   public SortedMap<String, Long> holds() {
-    return engine.store.state().claims().holds();
+    return log.store().state().claims().holds();
   }
 
   /**
@@ -514,7 +521,7 @@ public final class Wal implements WalView {
    *     closed or has failed
    */
   public long backup(Path target) throws IOException {
-    return maintenance.backup(at(target, durable.directory().disk()));
+    return log.changes().backup(target);
   }
 
   /** {@return what was found when this log was opened} */
@@ -524,7 +531,7 @@ public final class Wal implements WalView {
 
   /** {@return the log's figures now; taking them waits for nothing and works in any state} */
   public WalStats stats() {
-    return Reports.stats(engine);
+    return Reports.stats(log);
   }
 
   /**
@@ -536,7 +543,7 @@ public final class Wal implements WalView {
    */
   @Override
   public void close() throws IOException {
-    engine.close();
+    log.close();
   }
 
   @Override

@@ -5,12 +5,12 @@ import io.ferrylog.internal.commit.FlushPolicy;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.RingHeader;
-import io.ferrylog.internal.segment.StoreSettings;
-import io.ferrylog.internal.support.Units;
+import io.ferrylog.internal.log.LogSettings;
+import io.ferrylog.internal.runtime.Units;
+import io.ferrylog.internal.space.StoreSettings;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
@@ -34,6 +34,7 @@ public final class WalOptions {
   private final boolean directIo;
   private final boolean sharedBuffer;
   private final boolean preallocate;
+  private final long maxPendingFutures;
   private final @Nullable ThreadFactory threadFactory;
   private final @Nullable Executor callbackExecutor;
   private final @Nullable Consumer<WalFailedException> failureListener;
@@ -50,6 +51,7 @@ public final class WalOptions {
     directIo = builder.directIo;
     sharedBuffer = builder.sharedBuffer;
     preallocate = builder.preallocate;
+    maxPendingFutures = builder.maxPendingFutures;
     threadFactory = builder.threadFactory;
     callbackExecutor = builder.callbackExecutor;
     failureListener = builder.failureListener;
@@ -116,29 +118,28 @@ public final class WalOptions {
     return preallocate;
   }
 
-  Optional<ThreadFactory> threadFactory() {
-    return Optional.ofNullable(threadFactory);
+  /** {@return the most futures that may be pending, or {@link Long#MAX_VALUE} for no limit} */
+  public long maxPendingFutures() {
+    return maxPendingFutures;
   }
 
-  Optional<Executor> callbackExecutor() {
-    return Optional.ofNullable(callbackExecutor);
+  @Nullable ThreadFactory threadFactory() {
+    return threadFactory;
   }
 
-  Optional<Consumer<WalFailedException>> failureListener() {
-    return Optional.ofNullable(failureListener);
-  }
-
-  Optional<SegmentArchiver> archiver() {
-    return Optional.ofNullable(archiver);
-  }
-
-  StoreSettings storeSettings() {
-    return new StoreSettings(
-        segmentBytes, maxSpareBytes, directIo, preallocate, sharedBuffer, archiver != null);
-  }
-
-  FlushPolicy flushPolicy() {
-    return new FlushPolicy(flushInterval.toNanos(), flushAfterBytes);
+  LogSettings settings() {
+    return new LogSettings(
+        new StoreSettings(
+            segmentBytes, maxSpareBytes, directIo, preallocate, sharedBuffer, archiver != null),
+        new FlushPolicy(flushInterval.toNanos(), flushAfterBytes),
+        bufferBytes,
+        sharedBuffer,
+        maxRecordBytes,
+        maxLogBytes,
+        Math.min(maxPendingFutures, Lsns.MAX),
+        callbackExecutor,
+        failureListener,
+        archiver == null ? null : archiver::archive);
   }
 
   @Override
@@ -147,7 +148,7 @@ public final class WalOptions {
         Locale.ROOT,
         "WalOptions[segmentBytes=%d, bufferBytes=%d, maxRecordBytes=%d, maxLogBytes=%d,"
             + " maxSpareBytes=%d, flushInterval=%s, flushAfterBytes=%d, directIo=%b,"
-            + " sharedBuffer=%b, preallocate=%b]",
+            + " sharedBuffer=%b, preallocate=%b, maxPendingFutures=%d]",
         segmentBytes,
         bufferBytes,
         maxRecordBytes,
@@ -157,7 +158,8 @@ public final class WalOptions {
         flushAfterBytes,
         directIo,
         sharedBuffer,
-        preallocate);
+        preallocate,
+        maxPendingFutures);
   }
 
   /**
@@ -177,6 +179,7 @@ public final class WalOptions {
     private boolean directIo;
     private boolean sharedBuffer = true;
     private boolean preallocate = true;
+    private long maxPendingFutures = Long.MAX_VALUE;
     private @Nullable ThreadFactory threadFactory;
     private @Nullable Executor callbackExecutor;
     private @Nullable Consumer<WalFailedException> failureListener;
@@ -319,8 +322,26 @@ public final class WalOptions {
     }
 
     /**
+     * Bounds the futures of {@link Wal#syncAsync} that wait for their force, or for slow callbacks
+     * before them. At the bound, it returns a future that has failed with a {@link
+     * java.util.concurrent.RejectedExecutionException}; the record still becomes durable. The
+     * default is no bound.
+     *
+     * @param count at least 1
+     * @return this builder
+     */
+    public Builder maxPendingFutures(long count) {
+      if (count < 1) {
+        throw new IllegalArgumentException("maxPendingFutures must be at least 1, not " + count);
+      }
+      maxPendingFutures = count;
+      return this;
+    }
+
+    /**
      * Sets what makes the log's threads, which should be platform threads. By default they are
-     * daemons named {@code ferrylog-*}.
+     * daemons named {@code ferrylog-*}. So is, always, a thread that takes over from a callback
+     * that is stuck.
      *
      * @param factory makes each thread, and does not start it
      * @return this builder

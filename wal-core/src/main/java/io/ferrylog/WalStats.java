@@ -70,6 +70,12 @@ public sealed interface WalStats permits Reports.Stats {
   long stalls();
 
   /**
+   * {@return how many futures of {@link Wal#syncAsync} wait for their force, or for the callbacks
+   * before them}
+   */
+  long pendingFutures();
+
+  /**
    * {@return the oldest append that is under way, or {@link Wal#NO_LSN}; later commits wait for it}
    */
   long oldestUnfinishedLsn();

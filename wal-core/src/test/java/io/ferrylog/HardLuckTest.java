@@ -7,50 +7,12 @@ import io.ferrylog.error.WalFailedException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Callers and the log's own threads that the JVM lets down: out of stack, threads or carriers. */
 class HardLuckTest extends OnSimulatedDisk {
   @TempDir Path directory;
-
-  @Test
-  void commitIsAnsweredWhenTheNextEpochsThreadsCannotStart() throws Exception {
-    AtomicReference<Runnable> beforeStart = new AtomicReference<>(() -> {});
-    ThreadFactory factory =
-        body ->
-            new Thread(body) {
-              @Override
-              public synchronized void start() {
-                beforeStart.getAndSet(() -> {}).run();
-                super.start();
-              }
-            };
-    Wal wal = open(Logs.small().threadFactory(factory));
-    long lsn = wal.commit(new byte[16]);
-    CompletableFuture<Void> starting = new CompletableFuture<>();
-    CompletableFuture<Void> committing = new CompletableFuture<>();
-    beforeStart.set(
-        () -> {
-          starting.complete(null);
-          committing.join();
-          throw new OutOfMemoryError("unable to create native thread");
-        });
-
-    Actor<Void> truncation = Actor.running(() -> wal.truncateFrom(lsn));
-    starting.join();
-    long nextLsn = wal.nextLsn();
-    Actor<Long> commit = Actor.calling(() -> wal.commit(new byte[16]));
-    Eventually.holds("the record is appended", () -> wal.nextLsn() > nextLsn);
-    commit.asleep();
-    committing.complete(null);
-
-    truncation.assertFailsWith(WalFailedException.class);
-    commit.assertFailsWith(WalFailedException.class);
-  }
 
   /** Appends at each depth, from the very end of the stack, until there is enough of it. */
   static final class Overflower {

@@ -1,6 +1,7 @@
 package io.ferrylog;
 
 import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.runtime.Clock;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -34,6 +35,10 @@ public final class Logs {
 
   public static Wal open(Disk disk, Path directory, WalOptions.Builder options) throws IOException {
     return Wal.open(directory, options.build(), disk);
+  }
+
+  public static Wal open(Disk disk, WalOptions.Builder options, Clock clock) throws IOException {
+    return Wal.open(DIRECTORY, options.build(), disk, clock);
   }
 
   public static WalView openReadOnly(Disk disk) throws IOException {

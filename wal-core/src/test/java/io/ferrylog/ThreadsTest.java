@@ -77,7 +77,7 @@ class ThreadsTest extends OnSimulatedDisk {
     wal.close();
 
     assertThat(started)
-        .hasSize(5)
+        .hasSize(6)
         .allMatch(
             thread ->
                 thread.getName().startsWith("ferrylog-") && thread.isDaemon() && !thread.isAlive());
@@ -85,7 +85,7 @@ class ThreadsTest extends OnSimulatedDisk {
 
   @Test
   void factoryThatRunsOutOfThreadsFailsOpenAndLeavesNothingBehind() throws Exception {
-    for (int allowed = 0; allowed < 6; allowed++) {
+    for (int allowed = 0; allowed < 7; allowed++) {
       AtomicInteger left = new AtomicInteger(allowed);
       ThreadFactory factory = body -> left.getAndDecrement() > 0 ? newThread(body) : null;
 

@@ -1,6 +1,6 @@
 package io.ferrylog.agrona;
 
-import io.ferrylog.internal.support.JvmFlags;
+import io.ferrylog.internal.runtime.JvmFlags;
 import org.agrona.DirectBuffer;
 
 /** What Agrona's buffers need of the JVM. */

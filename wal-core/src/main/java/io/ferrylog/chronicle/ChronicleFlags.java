@@ -1,6 +1,6 @@
 package io.ferrylog.chronicle;
 
-import io.ferrylog.internal.support.JvmFlags;
+import io.ferrylog.internal.runtime.JvmFlags;
 import net.openhft.chronicle.core.Jvm;
 
 /** What Chronicle Bytes needs of the JVM. */

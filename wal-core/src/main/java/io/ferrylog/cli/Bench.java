@@ -1,7 +1,7 @@
 package io.ferrylog.cli;
 
 import io.ferrylog.WalOptions;
-import io.ferrylog.internal.support.Units;
+import io.ferrylog.internal.runtime.Units;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

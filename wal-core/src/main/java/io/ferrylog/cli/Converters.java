@@ -1,6 +1,6 @@
 package io.ferrylog.cli;
 
-import io.ferrylog.internal.support.Units;
+import io.ferrylog.internal.runtime.Units;
 import java.time.Duration;
 import java.util.function.Function;
 import picocli.CommandLine.ITypeConverter;

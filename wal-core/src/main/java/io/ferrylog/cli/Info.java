@@ -1,10 +1,10 @@
 package io.ferrylog.cli;
 
+import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ObservedLog;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.support.Units;
+import io.ferrylog.internal.runtime.Units;
 import java.io.IOException;
 import java.util.Map;
 import picocli.CommandLine.Command;

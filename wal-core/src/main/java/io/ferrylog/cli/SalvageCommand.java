@@ -1,7 +1,7 @@
 package io.ferrylog.cli;
 
+import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.recovery.Salvage;
-import io.ferrylog.internal.segment.LogDirectory;
 import java.io.IOException;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;

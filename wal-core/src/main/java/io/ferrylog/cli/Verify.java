@@ -1,11 +1,11 @@
 package io.ferrylog.cli;
 
 import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.ObservedLog;
 import io.ferrylog.internal.recovery.Recovery;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.support.Units;
+import io.ferrylog.internal.runtime.Units;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 

@@ -68,10 +68,8 @@ record Reads(Run run, RandomGenerator random) {
         }
       }
     } catch (LsnUnavailableException e) {
-      // Going backward, it may be the place before the last record that was given up.
-      if (way != Way.BACKWARD || !run.ledger().mayBeGone(lastLsn - 1)) {
-        run.requireExcuse(e, lastLsn);
-      }
+      // A reader is overtaken only if its place is gone, and with that the record that it is on.
+      run.requireExcuse(e, lastLsn);
     }
     run.journal().count("read " + way, "from " + lsn + " to " + lastLsn);
     long fromLsn = way != Way.BACKWARD ? lsn : ended ? 0 : lastLsn;

@@ -24,7 +24,7 @@ class LibraryIT {
   void aUserGetsNeitherAgronaNorChronicleNorTheToolsLibraries() throws IOException {
     assertThat(dependencies())
         .map(jar -> String.valueOf(jar.getParent().getParent().getFileName()))
-        .containsExactlyInAnyOrder("wal-core", "jctools-core-jdk11", "jctools-core", "jspecify");
+        .containsExactlyInAnyOrder("wal-core", "jspecify");
   }
 
   @Test

@@ -119,7 +119,7 @@ class SimulatedDiskTest {
 
   @Test
   void killKeepsEverythingButMakesNothingDurable() throws IOException {
-    ByteBuffer mapping = file.map(SECTOR).put(0, sectors("1").array());
+    ByteBuffer mapping = file.map(SECTOR).buffer().put(0, sectors("1").array());
     file.writeFully(sectors("2"), SECTOR);
 
     SimulatedDisk next = disk.kill();
@@ -145,7 +145,7 @@ class SimulatedDiskTest {
 
   @Test
   void mappingsAreAlignedAndCoherentAndAForcedWriteReplacesTheirStores() throws IOException {
-    ByteBuffer mapping = file.map(2 * SECTOR).put(0, sectors("11").array());
+    ByteBuffer mapping = file.map(2 * SECTOR).buffer().put(0, sectors("11").array());
     assertThat(mapping.alignmentOffset(0, 4096)).isZero();
     assertThat(describe(disk.image())).isEqualTo("a=11");
 
@@ -155,14 +155,14 @@ class SimulatedDiskTest {
     assertThat(file.readFully(read, 0)).isTrue();
 
     assertThat(read.flip()).isEqualTo(sectors("21")).isEqualTo(mapping);
-    assertThat(file.map(2 * SECTOR)).isEqualTo(mapping);
+    assertThat(file.map(2 * SECTOR).buffer()).isEqualTo(mapping);
     assertThat(outcomes(disk)).containsOnly("a=20", "a=21");
   }
 
   @Test
   void imageOfABusyMappingHasAHeaderNoOlderThanItsBody() throws Exception {
     int last = 65536 - Long.BYTES;
-    ByteBuffer ring = file.map(65536).order(ByteOrder.LITTLE_ENDIAN).putLong(0, 0);
+    ByteBuffer ring = file.map(65536).buffer().order(ByteOrder.LITTLE_ENDIAN).putLong(0, 0);
     Future<?> storer =
         inBackground(
             () -> {
@@ -235,7 +235,7 @@ class SimulatedDiskTest {
   @Test
   void windowsKeepsEntriesAtOnceAndGuardsMappedFiles() throws IOException {
     disk.likeWindows().open(B, Access.CREATE).close();
-    file.map(SECTOR);
+    file.map(SECTOR).buffer();
 
     assertThatThrownBy(() -> disk.delete(A)).isInstanceOf(AccessDeniedException.class);
     assertThatThrownBy(() -> disk.rename(B, A)).isInstanceOf(AccessDeniedException.class);

@@ -5,6 +5,7 @@ import static io.ferrylog.sim.SimulatedDisk.BLOCK_BYTES;
 import io.ferrylog.internal.disk.Disk.Access;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.runtime.OffHeap;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedByInterruptException;
@@ -115,7 +116,7 @@ final class SimulatedFile implements DiskFile {
    * first mapped, mapping the new part disconnects the earlier mappings.
    */
   @Override
-  public ByteBuffer map(int length) throws IOException {
+  public OffHeap map(int length) throws IOException {
     Call call = call(Operation.MAP, 0, length);
     return kernel.run(
         call,
@@ -126,7 +127,7 @@ final class SimulatedFile implements DiskFile {
             inode.resize(length, call.origin());
           }
           kernel.mapped(inode);
-          return inode.map(length);
+          return new OffHeap(inode.map(length), () -> {});
         });
   }
 

@@ -4,11 +4,11 @@ import static io.ferrylog.stress.Watchdog.STUCK;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
-import io.ferrylog.internal.buffer.LogBuffer;
-import io.ferrylog.internal.buffer.Reservation;
-import io.ferrylog.internal.commit.Parts;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.frontier.Parts;
+import io.ferrylog.internal.frontier.Slot;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
@@ -26,13 +26,14 @@ public final class BufferStress {
   private static final int HALF_BLOCK_BYTES = Lsns.BLOCK_BYTES / 2;
 
   /** Goes round and round from one sample to the next, so the ring is full of old frames. */
-  private static final LogBuffer BUFFER = Parts.buffer();
+  private static final Frontiers BUFFER = Parts.frontiers();
 
   private BufferStress() {}
 
   /** Frees the ring, and returns where the next sample starts. */
   private static long startSample() {
-    BUFFER.setWritten(BUFFER.reservedLsn());
+    BUFFER.advanceWritten(BUFFER.reservedLsn());
+    BUFFER.advanceDurable(BUFFER.reservedLsn());
     return BUFFER.reservedLsn();
   }
 
@@ -43,20 +44,22 @@ public final class BufferStress {
     return payload;
   }
 
-  private static Reservation fill(Reservation reservation, int frameBytes) {
-    byte[] payload = payloadAt(reservation.lsn(), frameBytes);
-    Race.run(() -> reservation.put(payload, 0, payload.length));
-    return reservation;
+  private static long finish(Slot slot, int frameBytes) {
+    long lsn = slot.lsn();
+    byte[] payload = payloadAt(lsn, frameBytes);
+    Race.run(() -> slot.put(payload, 0, payload.length));
+    slot.release();
+    return lsn;
   }
 
   private static long append(int frameBytes) {
-    return fill(BUFFER.tryReserve(frameBytes, true), frameBytes).publish();
+    return finish(BUFFER.tryReserve(frameBytes, true), frameBytes);
   }
 
   private static boolean isWhole(long lsn, int frameBytes) {
-    long header = BUFFER.ring().headerAt(lsn);
+    long header = Parts.ring().headerAt(lsn);
     ByteBuffer payload = ByteBuffer.allocate(frameBytes - Frame.HEADER_BYTES);
-    BUFFER.ring().copy(lsn + Frame.HEADER_BYTES, payload.capacity(), payload);
+    Parts.ring().copy(lsn + Frame.HEADER_BYTES, payload.capacity(), payload);
     return Frame.frameBytes(header) == frameBytes
         && payload.flip().equals(ByteBuffer.wrap(payloadAt(lsn, frameBytes)));
   }
@@ -138,7 +141,7 @@ public final class BufferStress {
   @State
   public static class PublishedNeverPassesAnUnfinishedAppend {
     private final StartLine start = new StartLine();
-    private Reservation unfinished;
+    private Slot unfinished;
     private long publishedLsn = startSample();
 
     @Actor
@@ -150,13 +153,13 @@ public final class BufferStress {
     @Actor
     public void overtaking() {
       start.cross();
-      BUFFER.tryReserve(SMALL_BYTES, true).publish();
+      BUFFER.tryReserve(SMALL_BYTES, true).release();
       publishedLsn = BUFFER.publishedLsn();
     }
 
     @Arbiter
     public void judge(L_Result r) {
-      long lsn = fill(unfinished, SMALL_BYTES).publish();
+      long lsn = finish(unfinished, SMALL_BYTES);
       r.r1 = publishedLsn > lsn ? "past it" : publishedLsn == lsn ? "at it" : "before it";
     }
   }
@@ -183,14 +186,14 @@ public final class BufferStress {
       start.cross();
       for (int i = 0; i < 3; i++) {
         Race.stagger();
-        BUFFER.tryReserve(SMALL_BYTES, true).publish();
+        BUFFER.tryReserve(SMALL_BYTES, true).release();
       }
     }
 
     @Actor
     public void observer(L_Result r) {
       start.cross();
-      BUFFER.tryReserve(SMALL_BYTES, true).publish();
+      BUFFER.tryReserve(SMALL_BYTES, true).release();
       long firstLsn = BUFFER.publishedLsn();
       r.r1 = ofMove(firstLsn, BUFFER.publishedLsn());
     }
@@ -215,6 +218,7 @@ public final class BufferStress {
     private boolean intact;
 
     public RingSpaceIsNeverReusedEarly() {
+      BUFFER.advanceDurable(oldestLsn);
       while (BUFFER.reservedLsn() < oldestLsn + Parts.RING_BYTES) {
         append(HALF_BLOCK_BYTES);
       }
@@ -224,17 +228,18 @@ public final class BufferStress {
     public void appender() {
       start.cross();
       Race.stagger(2);
-      append(HALF_BLOCK_BYTES);
+      Slot slot = BUFFER.tryReserve(HALF_BLOCK_BYTES, true);
+      finish(slot != null ? slot : Parts.overshoot(BUFFER, HALF_BLOCK_BYTES), HALF_BLOCK_BYTES);
     }
 
     /** Half a block that is written frees nothing, since it is written again with the rest. */
     @Actor
     public void writer() {
       start.cross();
-      BUFFER.setWritten(oldestLsn + HALF_BLOCK_BYTES);
+      BUFFER.advanceWritten(oldestLsn + HALF_BLOCK_BYTES);
       Race.stagger(2);
       intact = isWhole(oldestLsn, HALF_BLOCK_BYTES);
-      BUFFER.setWritten(oldestLsn + Lsns.BLOCK_BYTES);
+      BUFFER.advanceWritten(oldestLsn + Lsns.BLOCK_BYTES);
     }
 
     @Arbiter
@@ -257,9 +262,9 @@ public final class BufferStress {
       expect = FORBIDDEN,
       desc = "Close would flush a record that nobody wrote.")
   @State
-  public static class SealAgainstAppend {
+  public static class PauseAgainstAppend {
     private final StartLine start = new StartLine();
-    private final LogBuffer buffer = Parts.buffer();
+    private final Frontiers buffer = Parts.frontiers();
 
     @Actor
     public void appender(LL_Result r) {
@@ -270,7 +275,7 @@ public final class BufferStress {
     @Actor
     public void closer(LL_Result r) {
       start.cross();
-      buffer.seal();
+      buffer.pauseAppends();
       r.r2 = buffer.reservedLsn() > Parts.BASE_LSN ? "counted" : "left out";
     }
   }

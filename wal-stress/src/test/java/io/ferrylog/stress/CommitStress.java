@@ -7,9 +7,11 @@ import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 import io.ferrylog.Logs;
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
-import io.ferrylog.internal.buffer.LogBuffer;
-import io.ferrylog.internal.commit.Parts;
+import io.ferrylog.WalReader;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.frontier.Parts;
 import io.ferrylog.sim.SimulatedDisk;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import org.openjdk.jcstress.annotations.Actor;
@@ -144,6 +146,99 @@ public final class CommitStress {
   }
 
   @JCStressTest
+  @Outcome(id = "returned, returned", expect = ACCEPTABLE, desc = "Each got room in its turn.")
+  @Outcome(
+      expect = FORBIDDEN,
+      desc = "There is room, and an append sleeps on in the line or behind its closed gate.")
+  @State
+  public static class LineLosesNobody {
+    private static final Wal WAL = open(Logs.small());
+
+    /** Two of these never fit in the ring together. */
+    private static final byte[] HALF = new byte[Parts.RING_BYTES / 2 - 8];
+
+    private final Watchdog watchdog = new Watchdog();
+
+    @Actor
+    public void patient(LL_Result r) {
+      r.r1 = watchdog.unlessStuck(Race.ending(() -> WAL.append(HALF)));
+    }
+
+    @Actor
+    public void impatientAndThenPatient(LL_Result r) {
+      Duration moment = Duration.ofNanos(ThreadLocalRandom.current().nextInt(100_000));
+      Race.run(() -> WAL.tryAppend(ByteBuffer.wrap(HALF), moment));
+      r.r2 = watchdog.unlessStuck(Race.ending(() -> WAL.commit(HALF)));
+    }
+
+    @Arbiter
+    public void tidy() {
+      trim(WAL);
+    }
+  }
+
+  @JCStressTest
+  @Outcome(id = "read", expect = ACCEPTABLE, desc = "It saw the record, or was woken for it.")
+  @Outcome(expect = FORBIDDEN, desc = "A published reader sleeps on beside a finished append.")
+  @State
+  public static class PublishedReaderAgainstAppend {
+    private static final Wal WAL = open(Logs.small().flushAfterBytes(RETAINED_BYTES));
+    private static final WalReader READER = Race.get(() -> WAL.publishedReader(WAL.nextLsn()));
+
+    private final Watchdog watchdog = new Watchdog();
+
+    @Actor
+    public void reader(L_Result r) {
+      r.r1 = watchdog.unlessStuck(Race.get(() -> READER.next(Duration.ofDays(1))) ? "read" : "not");
+    }
+
+    @Actor
+    public void appender() {
+      Race.stagger(30);
+      Race.run(() -> WAL.append(RECORD));
+    }
+
+    @Arbiter
+    public void tidy() {
+      trim(WAL);
+    }
+  }
+
+  @JCStressTest
+  @Outcome(
+      id = {"removed", "kept"},
+      expect = ACCEPTABLE,
+      desc = "It came before the cut, or landed in the new epoch.")
+  @Outcome(expect = FORBIDDEN, desc = "The commit hung, or landed between the two epochs.")
+  @State
+  public static class CutAgainstCommit {
+    private static final Wal WAL = open(Logs.small());
+
+    private final Watchdog watchdog = new Watchdog();
+    private final long cutLsn = Race.get(() -> WAL.commit(RECORD));
+    private long lsn;
+
+    @Actor
+    public void committer() {
+      Race.stagger(300);
+      lsn = Race.get(() -> WAL.commit(RECORD));
+    }
+
+    @Actor
+    public void cutter() {
+      Race.run(() -> WAL.truncateFrom(cutLsn));
+    }
+
+    @Arbiter
+    public void judge(L_Result r) {
+      boolean kept = WAL.isDurable(lsn);
+      int records = Race.get(() -> Logs.readAll(WAL)).size();
+      r.r1 = watchdog.unlessStuck(records != (kept ? 1 : 0) ? "wrong" : kept ? "kept" : "removed");
+      Race.run(() -> WAL.truncateBefore(WAL.nextLsn()));
+    }
+  }
+
+  @JCStressTest
   @Outcome(
       id = "in order",
       expect = ACCEPTABLE,
@@ -159,7 +254,7 @@ public final class CommitStress {
   @State
   public static class FrontiersNeverGoBackOrCross {
     private static final Wal WAL = open(Logs.small());
-    private static final LogBuffer BUFFER = Parts.bufferOf(WAL);
+    private static final Frontiers BUFFER = Parts.frontiersOf(WAL);
 
     /** Sets the writer to work beside the flusher, and is too small to stream through the ring. */
     private static final byte[] PIECE = new byte[Parts.RING_BYTES / 4];

@@ -2,6 +2,7 @@ package io.ferrylog.stress;
 
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.runtime.OffHeap;
 import io.ferrylog.sim.SimulatedDisk;
 import java.io.Closeable;
 import java.io.IOException;
@@ -114,7 +115,7 @@ final class WitnessDisk implements Disk {
     }
 
     @Override
-    public ByteBuffer map(int length) throws IOException {
+    public OffHeap map(int length) throws IOException {
       return file.map(length);
     }
 

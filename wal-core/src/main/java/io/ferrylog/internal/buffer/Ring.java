@@ -1,7 +1,11 @@
 package io.ferrylog.internal.buffer;
 
+import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.RingHeader;
+import io.ferrylog.internal.runtime.OffHeap;
+import java.io.Closeable;
+import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -12,49 +16,64 @@ import java.util.UUID;
  * The memory of the log buffer, laid out as {@link RingHeader} shows. It knows where an LSN's byte
  * lies, and nothing of who may touch it.
  */
-public final class Ring {
+public final class Ring implements Closeable {
+  /** Stands in for a view of the ring once its memory is released. */
+  public static final ByteBuffer RELEASED = ByteBuffer.allocate(0);
+
   private static final VarHandle HEADER_LONG =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-  private final ByteBuffer memory;
+  private final OffHeap memory;
 
   /** All but the header. Shared by all threads, so only its absolute methods are used. */
-  private final ByteBuffer body;
+  private ByteBuffer body;
 
   /** The body again, so that the compiler cannot answer a read from the store before it. */
-  private final ByteBuffer readBack;
+  private ByteBuffer readBack;
 
   private final int capacityBytes;
   private final int marginBytes;
   private final boolean survivesProcess;
+  private boolean exposed;
 
-  private Ring(ByteBuffer memory, int capacityBytes, boolean survivesProcess) {
+  private Ring(OffHeap memory, int capacityBytes, boolean survivesProcess) {
     this.memory = memory;
     this.capacityBytes = capacityBytes;
     this.marginBytes = RingHeader.marginBytes(capacityBytes);
     this.survivesProcess = survivesProcess;
     this.body =
         memory
+            .buffer()
             .slice(RingHeader.BLOCK_BYTES, capacityBytes + 2 * marginBytes)
             .order(ByteOrder.LITTLE_ENDIAN);
     this.readBack = body.duplicate();
   }
 
-  /** Returns a ring in a shared mapping of the ring file. */
-  public static Ring inMapping(ByteBuffer mapping, int capacityBytes) {
+  /** Returns a ring that owns a shared mapping of the ring file. */
+  public static Ring inMapping(OffHeap mapping, int capacityBytes) {
     return new Ring(mapping, capacityBytes, true);
   }
 
   /** Returns a ring in memory that is this process's alone. */
-  public static Ring inPrivateMemory(int capacityBytes) {
-    return new Ring(allocateAligned(RingHeader.fileBytes(capacityBytes)), capacityBytes, false);
+  public static Ring inPrivateMemory(int capacityBytes) throws IOException {
+    return new Ring(OffHeap.allocate(RingHeader.fileBytes(capacityBytes)), capacityBytes, false);
   }
 
-  /** Returns zeroed memory that direct I/O accepts; {@code bytes} is a multiple of a block. */
-  public static ByteBuffer allocateAligned(int bytes) {
-    return ByteBuffer.allocateDirect(bytes + Lsns.BLOCK_BYTES)
-        .alignedSlice(Lsns.BLOCK_BYTES)
-        .slice(0, bytes);
+  /** Returns the most bytes that an append can store without the writer's help. */
+  public int halfBytes() {
+    return capacityBytes / 2;
+  }
+
+  /** Returns whether a payload is small enough to be built in the ring in one piece. */
+  public boolean fitsInPlace(int payloadBytes) {
+    return payloadBytes <= marginBytes - Frame.HEADER_BYTES;
+  }
+
+  /** Notes that the application gets a view of the ring. The slot's release publishes this. */
+  public void markExposed() {
+    if (!exposed) {
+      exposed = true;
+    }
   }
 
   public int capacityBytes() {
@@ -72,17 +91,17 @@ public final class Ring {
   }
 
   /** Hands the ring to a new epoch. The old epoch's frames no longer verify, so they can stay. */
-  void reset(UUID logId, long salt, long baseLsn) {
+  public void reset(UUID logId, long salt, long baseLsn) {
     storeWritten(baseLsn);
     ByteBuffer header = new RingHeader(logId, salt, capacityBytes).encode();
-    memory.put(0, header, 0, header.remaining());
+    memory.buffer().put(0, header, 0, header.remaining());
   }
 
-  void storeWritten(long lsn) {
-    HEADER_LONG.setRelease(memory, RingHeader.WRITTEN_OFFSET, lsn);
+  public void storeWritten(long lsn) {
+    HEADER_LONG.setRelease(memory.buffer(), RingHeader.WRITTEN_OFFSET, lsn);
   }
 
-  ByteBuffer body() {
+  public ByteBuffer body() {
     return body;
   }
 
@@ -105,7 +124,7 @@ public final class Ring {
    * margin has one user at a time: the next lap's piece gets no room until this one has been
    * written.
    */
-  void wrapOverhang(int endOffset) {
+  public void wrapOverhang(int endOffset) {
     int overhangBytes = endOffset - marginBytes - capacityBytes;
     if (overhangBytes > 0) {
       checkWritable(marginBytes, overhangBytes);
@@ -117,7 +136,7 @@ public final class Ring {
    * Tries a store in each page of a piece that is about to be filled. When the file system refuses
    * a page, JDK 17 skips the store and reports that later, after the append has been published.
    */
-  void checkWritable(int offset, int bytes) {
+  public void checkWritable(int offset, int bytes) {
     for (int at = offset; at < offset + bytes; at = (at | (Lsns.BLOCK_BYTES - 1)) + 1) {
       byte probe = (byte) ~readBack.get(at);
       body.put(at, probe);
@@ -137,6 +156,15 @@ public final class Ring {
     target.position(position + length);
   }
 
+  /** As {@link #copy}, for a thread that {@link #close} does not wait for. False after that. */
+  @SuppressWarnings("ReferenceEquality")
+  public synchronized boolean copyUnlessClosed(long lsn, int length, ByteBuffer target) {
+    if (body != RELEASED) {
+      copy(lsn, length, target);
+    }
+    return body != RELEASED;
+  }
+
   /** Returns the frame header at an LSN. */
   public long headerAt(long lsn) {
     if (bytesToWrap(lsn) >= Long.BYTES) {
@@ -147,5 +175,16 @@ public final class Ring {
       header |= Byte.toUnsignedLong(body.get(offsetOf(lsn + i))) << (Byte.SIZE * i);
     }
     return header;
+  }
+
+  /** Releases the memory. No append and no write may be under way, or begin later. */
+  @Override
+  public synchronized void close() throws IOException {
+    body = RELEASED;
+    readBack = RELEASED;
+    if (exposed) {
+      memory.markExposed();
+    }
+    memory.close();
   }
 }

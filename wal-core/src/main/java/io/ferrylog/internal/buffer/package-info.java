@@ -1,4 +1,4 @@
-/** The ring that appenders share: reserve, copy, publish. */
+/** The memory of the ring that appenders share. */
 @NullMarked
 package io.ferrylog.internal.buffer;
 

@@ -1,4 +1,4 @@
-/** From the ring to the disk: the writer, the flusher and commit groups. */
+/** From the ring to the disk, and from there to the application's callbacks. */
 @NullMarked
 package io.ferrylog.internal.commit;
 

@@ -1,5 +1,6 @@
 package io.ferrylog.internal.disk;
 
+import io.ferrylog.internal.runtime.OffHeap;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -71,8 +72,8 @@ final class ChannelFile implements DiskFile {
   }
 
   @Override
-  public ByteBuffer map(int length) throws IOException {
-    return channel.map(FileChannel.MapMode.READ_WRITE, 0, length);
+  public OffHeap map(int length) throws IOException {
+    return OffHeap.map(channel, length);
   }
 
   @Override

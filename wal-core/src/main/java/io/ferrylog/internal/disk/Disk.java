@@ -42,7 +42,11 @@ public interface Disk {
   /** Deletes a file if it exists. Open handles keep its bytes. */
   void delete(Path file) throws IOException;
 
-  /** Makes the directory's entries durable, or does nothing on a platform that cannot. */
+  /**
+   * Makes the directory's entries durable, or does nothing on a platform that cannot.
+   *
+   * @throws SyncNotBegunException if it may be tried again; after any other error it may not
+   */
   void syncDirectory(Path directory) throws IOException;
 
   /**

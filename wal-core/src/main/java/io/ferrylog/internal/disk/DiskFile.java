@@ -1,5 +1,6 @@
 package io.ferrylog.internal.disk;
 
+import io.ferrylog.internal.runtime.OffHeap;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -29,9 +30,10 @@ public interface DiskFile extends Closeable {
 
   /**
    * Maps the start of the file, shared and writable, at an address that is a multiple of 4096.
-   * Stores are seen by reads and outlive the process. The mapping stays valid after {@link #close}.
+   * Stores are seen by reads and outlive the process. The mapping outlives {@link #close}, until it
+   * is closed itself.
    */
-  ByteBuffer map(int length) throws IOException;
+  OffHeap map(int length) throws IOException;
 
   /** Reads until the buffer is full or the file ends; returns whether it is full. */
   default boolean readFully(ByteBuffer target, long offset) throws IOException {

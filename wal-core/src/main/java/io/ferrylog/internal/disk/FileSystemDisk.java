@@ -8,8 +8,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -96,8 +98,10 @@ public final class FileSystemDisk implements Disk {
     if (!SYNCS_DIRECTORIES) {
       return;
     }
-    try (FileChannel channel = FileChannel.open(directory, READ)) {
+    try (FileChannel channel = openDirectory(directory)) {
       channel.force(true);
+    } catch (SyncNotBegunException e) {
+      throw e;
     } catch (IOException e) {
       // An ancestor may lie on a read-only image or be an automount point, with no sync and no
       // need.
@@ -105,6 +109,16 @@ public final class FileSystemDisk implements Disk {
       if (!store.isReadOnly() && !store.type().equals("autofs")) {
         throw e;
       }
+    }
+  }
+
+  private static FileChannel openDirectory(Path directory) throws IOException {
+    try {
+      return FileChannel.open(directory, READ);
+    } catch (NoSuchFileException | AccessDeniedException e) {
+      throw e;
+    } catch (IOException e) {
+      throw new SyncNotBegunException(directory, e);
     }
   }
 

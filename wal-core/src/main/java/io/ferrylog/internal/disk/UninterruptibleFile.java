@@ -1,5 +1,7 @@
 package io.ferrylog.internal.disk;
 
+import io.ferrylog.internal.runtime.OffHeap;
+import io.ferrylog.internal.runtime.ReadBuffers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -14,7 +16,7 @@ import java.nio.file.Path;
  */
 final class UninterruptibleFile implements DiskFile {
   /** The JDK reads for a heap buffer into a direct one of the same size, which the thread keeps. */
-  private static final int MAX_HEAP_READ_BYTES = 256 << 10;
+  private static final int MAX_HEAP_READ_BYTES = 4 << 10;
 
   private final Path path;
   private volatile FileChannel channel;
@@ -27,11 +29,26 @@ final class UninterruptibleFile implements DiskFile {
 
   @Override
   public int read(ByteBuffer target, long offset) throws IOException {
-    int position = target.position();
-    int limit = target.limit();
-    if (!target.isDirect() && limit - position > MAX_HEAP_READ_BYTES) {
-      target.limit(position + MAX_HEAP_READ_BYTES);
+    if (target.isDirect() || target.remaining() <= MAX_HEAP_READ_BYTES) {
+      return readOnce(target, offset);
     }
+    ByteBuffer through = ReadBuffers.borrowBriefly();
+    if (through == null) {
+      int count = readOnce(target.slice(target.position(), MAX_HEAP_READ_BYTES), offset);
+      target.position(target.position() + Math.max(count, 0));
+      return count;
+    }
+    try {
+      int count = readOnce(through.limit(Math.min(through.limit(), target.remaining())), offset);
+      target.put(through.flip());
+      return count;
+    } finally {
+      ReadBuffers.giveBack(through);
+    }
+  }
+
+  private int readOnce(ByteBuffer target, long offset) throws IOException {
+    int position = target.position();
     boolean interrupted = false;
     try {
       while (true) {
@@ -44,7 +61,6 @@ final class UninterruptibleFile implements DiskFile {
         }
       }
     } finally {
-      target.limit(limit);
       restore(interrupted);
     }
   }
@@ -99,7 +115,7 @@ final class UninterruptibleFile implements DiskFile {
   }
 
   @Override
-  public ByteBuffer map(int length) {
+  public OffHeap map(int length) {
     throw new NonWritableChannelException();
   }
 

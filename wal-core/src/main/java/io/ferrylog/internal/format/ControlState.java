@@ -104,7 +104,7 @@ public record ControlState(
           byte[] utf8 = name.getBytes(StandardCharsets.UTF_8);
           bytes.putLong(lsn).put((byte) utf8.length).put(utf8);
         });
-    return ENVELOPE.seal(bytes);
+    return ENVELOPE.finish(bytes);
   }
 
   /** Returns the state in {@code source}, or null if there is no valid one. */

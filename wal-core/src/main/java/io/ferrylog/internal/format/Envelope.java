@@ -43,7 +43,7 @@ final class Envelope {
   }
 
   /** Adds the checksum and returns the whole structure. */
-  ByteBuffer seal(ByteBuffer bytes) {
+  ByteBuffer finish(ByteBuffer bytes) {
     return bytes.putInt(CRC_OFFSET, checksum(bytes)).clear();
   }
 

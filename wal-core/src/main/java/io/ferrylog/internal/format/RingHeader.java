@@ -45,7 +45,7 @@ public record RingHeader(UUID logId, long salt, int capacityBytes) {
   }
 
   public ByteBuffer encode() {
-    return ENVELOPE.seal(
+    return ENVELOPE.finish(
         Envelope.putId(ENVELOPE.begin(), logId).putLong(salt).putLong(capacityBytes));
   }
 

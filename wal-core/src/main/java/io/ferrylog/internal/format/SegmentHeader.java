@@ -96,7 +96,7 @@ public record SegmentHeader(
     bytes.putLong(epoch).putLong(sequence).putLong(salt);
     bytes.putLong(baseLsn).putLong(capacityBytes).putLong(firstFrameLsn);
     bytes.putLong(parent.sequence).putLong(parent.salt).putLong(parent.endLsn);
-    return ENVELOPE.seal(bytes);
+    return ENVELOPE.finish(bytes);
   }
 
   /** Returns the header in {@code source}, or null if there is no valid one. */

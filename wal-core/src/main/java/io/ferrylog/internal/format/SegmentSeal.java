@@ -22,7 +22,7 @@ public record SegmentSeal(long sequence, long salt, long endLsn, int checksum) {
   private static final Envelope ENVELOPE = new Envelope("FERRYEND", ENCODED_BYTES);
 
   public ByteBuffer encode() {
-    return ENVELOPE.seal(
+    return ENVELOPE.finish(
         ENVELOPE.begin().putLong(sequence).putLong(salt).putLong(endLsn).putInt(checksum));
   }
 

@@ -1,7 +1,7 @@
 package io.ferrylog.internal.read;
 
 import io.ferrylog.error.LsnUnavailableException;
-import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.directory.Chain;
 import java.io.IOException;
 import java.util.Arrays;
 
@@ -18,8 +18,11 @@ public final class BackwardCursor extends Cursor {
   private final LsnStack waypoints = new LsnStack();
   private final LsnStack starts = new LsnStack();
 
-  /** Where the scan for the waypoints started. */
-  private long plannedLsn = Long.MAX_VALUE;
+  /** The chain that the waypoints were planned on. */
+  private Chain planned;
+
+  /** The place before the record that was last returned, or where the cursor started. */
+  private long standsAtLsn;
 
   private long stretchLsn;
   private long position;
@@ -27,7 +30,9 @@ public final class BackwardCursor extends Cursor {
 
   private BackwardCursor(ReadableLog log, long beforeLsn) {
     super(log, FrameWindow.forReading(log));
-    this.position = log.chain().backward(beforeLsn);
+    this.planned = log.chain();
+    this.position = planned.backward(beforeLsn);
+    this.standsAtLsn = position;
     this.nextLsn = beforeLsn;
   }
 
@@ -38,19 +43,21 @@ public final class BackwardCursor extends Cursor {
   }
 
   @Override
+  @SuppressWarnings("ReferenceEquality") // Each change of the log makes a new chain.
   public boolean next() throws IOException {
     log.checkUsable();
     while (true) {
       try {
         return step();
       } catch (LsnUnavailableException e) {
-        // Truncation may have taken the place where a scan starts, and left the next record.
-        if (plannedLsn >= log.chain().firstLsn() || position <= log.chain().firstLsn()) {
-          throw e;
-        }
+        // Truncation may have taken what the plan goes through. A new plan starts by asking whether
+        // the cursor's own place is gone, and only that overtakes it.
         waypoints.clear();
         starts.clear();
-        plannedLsn = Long.MAX_VALUE;
+        position = standsAtLsn;
+        if (planned == log.chain()) {
+          throw e;
+        }
       }
     }
   }
@@ -65,6 +72,7 @@ public final class BackwardCursor extends Cursor {
       position = starts.pop();
       if (!window.isSkip()) {
         nextLsn = frames.endLsn();
+        standsAtLsn = starts.isEmpty() ? planned.backward(position) : position;
         return true;
       }
     }
@@ -79,13 +87,13 @@ public final class BackwardCursor extends Cursor {
   private boolean enterStretch() throws IOException {
     if (waypoints.isEmpty()) {
       Chain chain = log.chain();
+      planned = chain;
       Positions.ofCursor(chain, position);
       long knownLsn = chain.knownFrameBefore(position);
       if (knownLsn < 0) {
         return false;
       }
       position = chain.backward(position);
-      plannedLsn = knownLsn;
       collect(knownLsn, STRETCH_BYTES, waypoints);
     }
     stretchLsn = waypoints.peek();
@@ -104,7 +112,7 @@ public final class BackwardCursor extends Cursor {
           found.push(lsn);
         }
       }
-    } catch (IOException e) {
+    } catch (Throwable e) {
       found.clear();
       throw e;
     }

@@ -1,6 +1,6 @@
 package io.ferrylog.internal.read;
 
-import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.directory.Chain;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 

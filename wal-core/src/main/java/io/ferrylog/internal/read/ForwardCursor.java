@@ -1,6 +1,6 @@
 package io.ferrylog.internal.read;
 
-import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.directory.Chain;
 import java.io.IOException;
 
 /** Reads records in order, and follows the log as it grows. */

@@ -1,8 +1,8 @@
 package io.ferrylog.internal.read;
 
 import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.format.SegmentHeader;
-import io.ferrylog.internal.segment.Chain;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -41,6 +41,7 @@ final class FrameReader {
     lsn = position;
     if (position < spanStartLsn || position >= spanEndLsn || chain != log.chain()) {
       if (!locate(position) && !refreshAndLocate(position)) {
+        window.dropHuge();
         return false;
       }
     }
@@ -77,7 +78,7 @@ final class FrameReader {
       window.forget();
       // Looked at after the read: a file is recycled only once the chain has let go of it.
       if (refreshAndLocate(position) && lsn == triedLsn) {
-        log.checkUsable(); // A failed force can lose the bytes that a published reader wants.
+        log.checkNotLost(lsn);
         throw isBoundary || isReachedByScan() ? damaged() : Positions.notARecord(lsn);
       }
     }

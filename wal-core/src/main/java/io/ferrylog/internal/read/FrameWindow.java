@@ -3,13 +3,12 @@ package io.ferrylog.internal.read;
 import static io.ferrylog.internal.format.Frame.HEADER_BYTES;
 
 import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.format.Frame;
-import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.runtime.ReadBuffers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Queue;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.zip.CRC32C;
 
 /**
@@ -17,14 +16,13 @@ import java.util.zip.CRC32C;
  * frame larger than any before, and never much on the word of an unverified length. For one thread.
  */
 public final class FrameWindow implements AutoCloseable {
-  static final int SCAN_BYTES = 256 << 10;
+  static final int SCAN_BYTES = ReadBuffers.BYTES;
 
   private static final int FIRST_FILL_BYTES = 16 << 10;
   private static final int LOOKUP_BYTES = 2 << 10;
   private static final int MAX_UNVERIFIED_BYTES = 1 << 20;
 
-  /** Off-heap memory is slow to get and freed late, so a few windows are kept for the next scan. */
-  private static final Queue<ByteBuffer> IDLE = new ArrayBlockingQueue<>(8);
+  private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
   private final ByteSource source;
   private final boolean keepsPayloads;
@@ -32,7 +30,7 @@ public final class FrameWindow implements AutoCloseable {
   private final ByteBuffer payloadView;
   private final ByteBuffer checksumView;
   private final CRC32C crc = new CRC32C();
-  private ByteBuffer large = ByteBuffer.allocate(0);
+  private ByteBuffer large = NOTHING;
   private ByteBuffer largeView = large.asReadOnlyBuffer();
   private int fillBytes = FIRST_FILL_BYTES;
   private long startLsn;
@@ -66,8 +64,8 @@ public final class FrameWindow implements AutoCloseable {
   }
 
   private static ByteBuffer scanMemory() {
-    ByteBuffer idle = IDLE.poll();
-    return idle != null ? idle : ByteBuffer.allocateDirect(SCAN_BYTES);
+    ByteBuffer direct = ReadBuffers.borrowForReader();
+    return direct != null ? direct : ByteBuffer.allocate(SCAN_BYTES);
   }
 
   /**
@@ -89,6 +87,7 @@ public final class FrameWindow implements AutoCloseable {
     if (frameBytes > bytes.capacity()) {
       valid = loadLarge(chain, lsn, salt);
     } else {
+      dropHuge();
       valid =
           (covers(lsn, frameBytes) || fill(chain, lsn, frameBytes, limitLsn))
               && verifyInWindow(lsn, salt);
@@ -151,7 +150,15 @@ public final class FrameWindow implements AutoCloseable {
     }
   }
 
-  /** Leaves the payload in {@code large} if it fits. Pieces bound the JDK's off-heap copy. */
+  /** Gives back the memory for a huge frame, once the frames are small again or have ended. */
+  void dropHuge() {
+    if (large.capacity() > MAX_UNVERIFIED_BYTES) {
+      large = NOTHING;
+      largeView = NOTHING;
+    }
+  }
+
+  /** Leaves the payload in {@code large} if it fits. */
   private boolean verifyInPieces(Chain chain, long lsn, long salt) throws IOException {
     int payloadBytes = payloadBytes();
     boolean fits = payloadBytes <= large.capacity();
@@ -210,9 +217,12 @@ public final class FrameWindow implements AutoCloseable {
   /** Keeps the memory for the next scan, unless another thread may still be reading into it. */
   @Override
   public void close() {
-    if (!closed && bytes.isDirect() && user == Thread.currentThread()) {
-      IDLE.offer(bytes);
+    if (!closed && user == Thread.currentThread()) {
+      closed = true; // first, so that an error cannot lead to its being given back twice
+      dropHuge();
+      if (bytes.isDirect()) {
+        ReadBuffers.giveBack(bytes);
+      }
     }
-    closed = true;
   }
 }

@@ -3,20 +3,18 @@ package io.ferrylog.internal.read;
 import io.ferrylog.error.WalClosedException;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.ControlFile;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.SegmentReader;
+import io.ferrylog.internal.directory.Survey;
 import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.ControlState;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.segment.ControlFile;
-import io.ferrylog.internal.segment.LogDirectory;
-import io.ferrylog.internal.segment.SegmentReader;
-import io.ferrylog.internal.segment.Survey;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +29,6 @@ public final class ObservedLog implements ReadableLog, Closeable {
 
   private final LogDirectory directory;
   private final SegmentReader segments;
-  private final Lock refreshLock = new ReentrantLock();
   private volatile Survey survey;
   private volatile long markLsn;
   private volatile boolean closed;
@@ -39,7 +36,7 @@ public final class ObservedLog implements ReadableLog, Closeable {
   /** Throws {@link NoSuchFileException} if the directory holds no log. */
   public ObservedLog(LogDirectory directory) throws IOException {
     this.directory = directory;
-    this.segments = new SegmentReader(directory);
+    this.segments = SegmentReader.keepingNoFile(directory);
     directory.checkHoldsLog();
     this.survey = observe(directory, null);
     if (survey.chain().segments().isEmpty()) {
@@ -91,21 +88,15 @@ public final class ObservedLog implements ReadableLog, Closeable {
   }
 
   @Override
-  public void refresh() throws IOException {
+  public synchronized void refresh() throws IOException {
     checkUsable();
-    refreshLock.lock();
-    try {
-      Survey latest = observe(directory, survey);
-      if (!latest.control().state().logId().equals(state().logId())
-          || latest.chain().segments().isEmpty()) {
-        throw new WalIncompatibleException(directory.path() + " now holds another log");
-      }
-      survey = latest; // before the mark, which the chain must cover
-      markLsn = Math.max(markLsn, latest.control().markLsn());
-      segments.keepOnly(latest.chain());
-    } finally {
-      refreshLock.unlock();
+    Survey latest = observe(directory, survey);
+    if (!latest.control().state().logId().equals(state().logId())
+        || latest.chain().segments().isEmpty()) {
+      throw new WalIncompatibleException(directory.path() + " now holds another log");
     }
+    survey = latest; // before the mark, which the chain must cover
+    markLsn = Math.max(markLsn, latest.control().markLsn());
   }
 
   public ControlState state() {

@@ -1,7 +1,7 @@
 package io.ferrylog.internal.read;
 
 import io.ferrylog.error.LsnUnavailableException;
-import io.ferrylog.internal.segment.Chain;
+import io.ferrylog.internal.directory.Chain;
 
 /** Says whether a place between records is still part of the log. */
 public final class Positions {
@@ -11,7 +11,7 @@ public final class Positions {
    * Returns the LSN of the record at a caller's position. A position in a gap counts as the start
    * of the next epoch, since it may be what {@code nextLsn} was before a crash.
    */
-  static long ofCaller(Chain chain, long lsn) throws LsnUnavailableException {
+  public static long ofCaller(Chain chain, long lsn) throws LsnUnavailableException {
     return ofCursor(chain, chain.backward(lsn));
   }
 

@@ -1,8 +1,8 @@
 package io.ferrylog.internal.read;
 
 import io.ferrylog.error.WalException;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.segment.LogDirectory;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
 import java.io.IOException;
 
 /** What cursors need to know of a log that may change under them. Any thread may call it. */
@@ -20,6 +20,11 @@ public interface ReadableLog extends ByteSource {
 
   /** Catches up with a writer in another process. */
   default void refresh() throws IOException {}
+
+  /** Throws if a failure of the log, and not damage, is why a frame at this LSN does not verify. */
+  default void checkNotLost(long lsn) throws WalException {
+    checkUsable();
+  }
 
   /** Waits until the end is no longer this one, or the log is unusable, or for a while. */
   void awaitChange(long seenEndLsn, long timeoutNanos) throws InterruptedException;

@@ -1,7 +1,7 @@
 package io.ferrylog.internal.read;
 
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.segment.LogDirectory;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 

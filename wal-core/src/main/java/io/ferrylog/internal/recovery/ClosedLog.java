@@ -1,5 +1,9 @@
 package io.ferrylog.internal.recovery;
 
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.ControlFile;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.SegmentReader;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.ControlState;
@@ -10,10 +14,6 @@ import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.format.SegmentHeader.Parent;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.StillLog;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.segment.ControlFile;
-import io.ferrylog.internal.segment.LogDirectory;
-import io.ferrylog.internal.segment.SegmentReader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;

@@ -1,20 +1,22 @@
 package io.ferrylog.internal.recovery;
 
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.ControlFile;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.SegmentReader;
+import io.ferrylog.internal.directory.Survey;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.StillLog;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.segment.ControlFile;
-import io.ferrylog.internal.segment.LogDirectory;
-import io.ferrylog.internal.segment.SegmentReader;
-import io.ferrylog.internal.segment.SegmentStore;
-import io.ferrylog.internal.segment.StoreSettings;
-import io.ferrylog.internal.segment.Survey;
-import io.ferrylog.internal.support.LogContext;
-import io.ferrylog.internal.support.Resources;
+import io.ferrylog.internal.runtime.IoTask;
+import io.ferrylog.internal.runtime.Resources;
+import io.ferrylog.internal.space.StoreSettings;
+import io.ferrylog.internal.space.Zeros;
+import io.ferrylog.internal.store.SegmentStore;
 import java.io.IOException;
+import java.util.Objects;
 import java.util.UUID;
 
 /**
@@ -47,12 +49,12 @@ public final class Recovery {
   /** A store whose new epoch has begun. */
   public record Recovered(SegmentStore store, Findings findings) {}
 
-  private final LogContext context;
   private final LogDirectory directory;
   private final StoreSettings settings;
+  private final Zeros zeros;
 
-  public Recovery(LogContext context, LogDirectory directory, StoreSettings settings) {
-    this.context = context;
+  public Recovery(LogDirectory directory, StoreSettings settings, Zeros zeros) {
+    this.zeros = zeros;
     this.directory = directory;
     this.settings = settings;
   }
@@ -69,8 +71,11 @@ public final class Recovery {
           survey.chain().segments().isEmpty()
               ? create(survey, resources)
               : resume(survey, resources);
-      resources.transfer();
+      recovered.store().discardLeftovers();
+      resources.disown();
       return recovered;
+    } catch (SegmentStore.EpochRefusedException e) {
+      throw IoTask.rethrown(Objects.requireNonNull(e.getCause()));
     }
   }
 
@@ -91,7 +96,7 @@ public final class Recovery {
   }
 
   private Recovered create(Survey survey, Resources resources) throws IOException {
-    SegmentStore store = resources.add(new SegmentStore(context, directory, settings, survey));
+    SegmentStore store = resources.add(new SegmentStore(directory, settings, survey, zeros));
     store.beginEpoch(0, 0);
     return new Recovered(store, new Findings(true, Lsns.FIRST, 0, 0, 0, 0));
   }
@@ -110,7 +115,7 @@ public final class Recovery {
       findings = findEnd(chain, markLsn, tail);
 
       // Nothing has been changed so far.
-      store = resources.add(new SegmentStore(context, directory, settings, survey));
+      store = resources.add(new SegmentStore(directory, settings, survey, zeros));
       new TailRewrite(store, tail, markLsn, findings.endLsn()).run();
     }
     long reachedLsn = Math.max(findings.endLsn(), store.chain().head().baseLsn());

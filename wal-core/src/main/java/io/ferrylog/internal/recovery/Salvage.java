@@ -1,12 +1,12 @@
 package io.ferrylog.internal.recovery;
 
 import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.ObservedLog;
-import io.ferrylog.internal.segment.LogDirectory;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,9 +1,9 @@
 package io.ferrylog.internal.recovery;
 
+import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ByteSource;
-import io.ferrylog.internal.segment.Chain;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 

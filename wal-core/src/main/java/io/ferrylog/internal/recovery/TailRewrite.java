@@ -1,12 +1,12 @@
 package io.ferrylog.internal.recovery;
 
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ByteSource;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.segment.LogDirectory;
-import io.ferrylog.internal.segment.SegmentStore;
+import io.ferrylog.internal.store.SegmentStore;
 import java.io.IOException;
 
 /**

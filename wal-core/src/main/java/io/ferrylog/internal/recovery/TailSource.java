@@ -1,13 +1,13 @@
 package io.ferrylog.internal.recovery;
 
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ByteSource;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.segment.LogDirectory;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

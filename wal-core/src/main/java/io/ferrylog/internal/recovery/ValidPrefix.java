@@ -1,18 +1,18 @@
 package io.ferrylog.internal.recovery;
 
 import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.ControlFile;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.SegmentFile;
+import io.ferrylog.internal.directory.SegmentReader;
+import io.ferrylog.internal.directory.Survey;
 import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
 import io.ferrylog.internal.format.SegmentHeader;
-import io.ferrylog.internal.segment.Chain;
-import io.ferrylog.internal.segment.ControlFile;
-import io.ferrylog.internal.segment.LogDirectory;
-import io.ferrylog.internal.segment.SegmentFile;
-import io.ferrylog.internal.segment.SegmentReader;
-import io.ferrylog.internal.segment.Survey;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,0 +1,248 @@
+package io.ferrylog.internal.commit;
+
+import io.ferrylog.internal.buffer.Ring;
+import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.runtime.Backoff;
+import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.runtime.Events;
+import io.ferrylog.internal.runtime.LogContext;
+import io.ferrylog.internal.runtime.OffHeap;
+import io.ferrylog.internal.store.SegmentStore;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Moves bytes from the ring to the segments, and forces them. The writer and the flusher take turns
+ * at writing, under this object's monitor. A force runs outside it, so writing goes on meanwhile.
+ *
+ * <p>It writes whole blocks only. Direct I/O demands that, and it spares the page cache reading a
+ * block of a recycled file in order to change part of it. The last block is padded with zeros in a
+ * copy, because appenders are at work in the rest of it, and is written again with what follows.
+ */
+public final class Sink implements Closeable {
+  /** Up to this much is copied, so that it goes out in one write with its padded last block. */
+  private static final int STAGING_BYTES = 64 << 10;
+
+  private static final byte[] PADDING = new byte[Lsns.BLOCK_BYTES];
+
+  /** How long accepted records wait for a descriptor or for heap, before the log fails. */
+  private static final long ROLL_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  private static final long ROLL_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  private final LogContext context;
+  private final Frontiers frontiers;
+  private final Ring ring;
+  private final SegmentStore store;
+  private final OffHeap memory;
+  private final ByteBuffer staging;
+  private final OpenSegments segments;
+  private ByteBuffer view;
+
+  /** The start of a frame, at or after {@code written}; after a full segment, the first such. */
+  private long frameLsn;
+
+  /** A monitor is not fair, so a busy writer stands back by itself or it would starve commits. */
+  private volatile boolean flusherWantsTurn;
+
+  private volatile boolean writerStandsBack;
+  private volatile boolean writerNeedsForce;
+
+  public Sink(LogContext context, Frontiers frontiers, Ring ring, SegmentStore store)
+      throws IOException {
+    this.context = context;
+    this.frontiers = frontiers;
+    this.ring = ring;
+    this.store = store;
+    this.view = ring.newView();
+    this.memory = OffHeap.allocate(STAGING_BYTES + Lsns.BLOCK_BYTES);
+    this.staging = memory.buffer().slice(0, STAGING_BYTES);
+    this.segments = new OpenSegments(store, memory.buffer().slice(STAGING_BYTES, Lsns.BLOCK_BYTES));
+  }
+
+  /** Takes a drained log into the epoch that the store has just begun. */
+  public synchronized void startEpoch() throws IOException {
+    segments.startEpoch();
+    frameLsn = store.chain().head().baseLsn();
+    frontiers.startEpoch(store.chain().head());
+  }
+
+  /** Returns whether the writer has to sleep. The flusher then wakes it. */
+  boolean mustWriterStandBack() {
+    writerStandsBack = true; // before the look, or the flusher could finish unnoticed
+    boolean standsBack = flusherWantsTurn || writerNeedsForce;
+    writerStandsBack = standsBack;
+    return standsBack;
+  }
+
+  /**
+   * Writes what has been copied, if a caller waits for that or it makes a piece. For the writer.
+   */
+  synchronized void writeCopied(int pieceBytes) throws IOException {
+    boolean wanted = frontiers.isWriteWanted();
+    long publishedLsn = frontiers.publishedLsn();
+    long copiedLsn = frontiers.copiedLsn();
+    // The flusher may have had its turn first.
+    if (wanted || copiedLsn >= Lsns.alignDown(frontiers.writtenLsn()) + pieceBytes) {
+      writerNeedsForce = !writeTo(wanted ? copiedLsn : Lsns.alignDown(copiedLsn), publishedLsn);
+    }
+    if (writerNeedsForce) {
+      context.flusher().wake();
+    }
+  }
+
+  /** Returns whether the writer cannot go on until full segments have been forced and closed. */
+  boolean isForceNeeded() {
+    return writerNeedsForce;
+  }
+
+  /** Writes and forces all that is published, and returns where that ends. For the flusher. */
+  long flush() throws IOException {
+    long targetLsn = 0;
+    for (boolean complete = false; !complete; ) {
+      long headNumber;
+      boolean forWriter;
+      flusherWantsTurn = true;
+      synchronized (this) {
+        flusherWantsTurn = false;
+        // As late as can be, to take the most records; but never after the force, which covers only
+        // what was written before it began.
+        targetLsn = targetLsn == 0 ? frontiers.publishedLsn() : targetLsn;
+        forWriter = writerNeedsForce;
+        complete = writeTo(targetLsn, targetLsn);
+        headNumber = segments.headNumber();
+      }
+      wakeWriter();
+      while (segments.oldestNumber() < headNumber) {
+        force(segments.file(segments.oldestNumber()), targetLsn);
+        segments.closeFull();
+      }
+      if (forWriter) {
+        writerNeedsForce = false;
+        wakeWriter();
+      }
+      force(segments.file(headNumber), targetLsn);
+    }
+    return targetLsn;
+  }
+
+  private void wakeWriter() {
+    if (writerStandsBack) {
+      context.writer().wake();
+    }
+  }
+
+  private void force(DiskFile file, long targetLsn) throws IOException {
+    Events.Span event = Events.begin(Events.Kind.FORCE);
+    long startNanos = context.clock().nanoTime();
+    file.force();
+    context.counters().countForce(context.clock().nanoTime() - startNanos);
+    event.finish(context.directory(), frontiers.durableLsn(), targetLsn);
+  }
+
+  /**
+   * Writes up to an LSN, and returns false if a force has to come before the rest.
+   *
+   * @param publishedLsn any value that {@code published} has had
+   */
+  private boolean writeTo(long targetLsn, long publishedLsn) throws IOException {
+    context.health().checkNotFailed();
+    try {
+      for (long lsn = frontiers.writtenLsn(); lsn < targetLsn; lsn = frontiers.writtenLsn()) {
+        if (lsn == segments.fullLsn() && !roll()) {
+          return false;
+        }
+        long endLsn = writeOnce(Lsns.alignDown(lsn), Math.min(targetLsn, segments.fullLsn()));
+        followFrames(endLsn, publishedLsn);
+        frontiers.advanceWritten(endLsn);
+      }
+      return true;
+    } catch (Throwable e) {
+      context.health().fail(e); // before the other thread can take its turn
+      throw e;
+    }
+  }
+
+  /** Moves to the next segment, or returns false if a force must first free a descriptor. */
+  private boolean roll() throws IOException {
+    if (!segments.canRoll()) {
+      return false;
+    }
+    Events.Span event = Events.begin(Events.Kind.ROLL);
+    long baseLsn = segments.fullLsn();
+    Clock clock = context.clock();
+    long startNanos = clock.nanoTime();
+    while (true) {
+      boolean prepared = false;
+      try {
+        segments.prepareRoll();
+        prepared = true;
+        segments.roll(frameLsn);
+        break;
+      } catch (IOException | OutOfMemoryError e) {
+        if ((prepared && e instanceof IOException)
+            || clock.nanosLeft(startNanos, ROLL_PATIENCE_NANOS) <= 0) {
+          throw e;
+        }
+        if (!prepared && segments.hasFullFiles()) {
+          return false;
+        }
+        context.health().checkNotFailed();
+        Backoff.sleep(clock, ROLL_RETRY_NANOS);
+      }
+    }
+    context.housekeeper().wake(); // to open another spare
+    event.finish(context.directory(), baseLsn, segments.fullLsn());
+    return true;
+  }
+
+  private long writeOnce(long startLsn, long limitLsn) throws IOException {
+    long wantedBytes = limitLsn - startLsn;
+    int bytes;
+    ByteBuffer blocks;
+    if (wantedBytes <= STAGING_BYTES) {
+      bytes = (int) wantedBytes;
+      ring.copy(startLsn, bytes, staging.clear());
+      blocks = staging.put(PADDING, 0, (int) Lsns.alignUp(bytes) - bytes).flip();
+    } else {
+      // At most half the ring, so that appenders get room before it is all written.
+      int maxBytes = Math.min(ring.bytesToWrap(startLsn), ring.halfBytes());
+      bytes = (int) Math.min(Lsns.alignDown(wantedBytes), maxBytes);
+      int offset = ring.offsetOf(startLsn);
+      blocks = view.limit(offset + bytes).position(offset);
+    }
+    context.counters().countWrite(blocks.remaining());
+    segments.write(blocks, startLsn);
+    return startLsn + bytes;
+  }
+
+  /**
+   * Keeps up with the frames before the ring lets go of them, walking only near a segment's end.
+   */
+  private void followFrames(long writtenLsn, long publishedLsn) {
+    if (publishedLsn <= segments.fullLsn()) {
+      frameLsn = Math.max(frameLsn, publishedLsn);
+    }
+    while (frameLsn < writtenLsn) {
+      long header = ring.headerAt(frameLsn);
+      if (!Frame.hasPossibleLength(header)) {
+        throw new IllegalStateException("The log buffer was overwritten at LSN " + frameLsn);
+      }
+      frameLsn += Frame.frameBytes(header);
+    }
+  }
+
+  /** For when the writer and the flusher have ended. */
+  @Override
+  public void close() throws IOException {
+    view = Ring.RELEASED;
+    try (memory) {
+      segments.close();
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package io.ferrylog.internal.directory;
+
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.ControlImage;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.runtime.OffHeap;
+import io.ferrylog.internal.runtime.Resources;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.NoSuchFileException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The control file of an open log. It is changed in place, so that it needs no new block on a full
+ * disk. The flusher calls {@link #storeMark}, and one other thread at a time does all else.
+ */
+public final class ControlFile implements Closeable {
+  private final DiskFile file;
+  private final @Nullable OffHeap mapping;
+
+  /** Where the flusher puts a mark: in the mapping, or in a buffer that it then writes. */
+  private final ByteBuffer liveMarks;
+
+  private final ByteBuffer fallbackMark = littleEndian(ControlImage.MARK_BYTES);
+  private final int copyToWriteFirst;
+
+  private volatile ControlState state;
+  private int nextMarkOffset;
+  private long forcedMarkLsn;
+
+  private ControlFile(DiskFile file, @Nullable OffHeap mapping, ControlImage image) {
+    this.file = file;
+    this.mapping = mapping;
+    this.liveMarks =
+        mapping != null
+            ? mapping.buffer().order(ByteOrder.LITTLE_ENDIAN)
+            : littleEndian(ControlImage.MARK_BYTES);
+    this.copyToWriteFirst = 1 - image.stateCopy();
+    this.state = image.state();
+  }
+
+  /** Puts a control file in place, whole or not at all, with the path to it durable. */
+  public static void create(LogDirectory directory, ControlState state) throws IOException {
+    directory.syncAncestors();
+    directory.writeFile(directory.draft(), ControlImage.encode(state));
+    directory.disk().rename(directory.draft(), directory.control());
+    directory.sync();
+  }
+
+  /** Returns what the control file says. */
+  public static ControlImage read(LogDirectory directory) throws IOException {
+    ByteBuffer bytes;
+    try {
+      bytes = directory.readStart(directory.control(), ControlImage.FILE_BYTES);
+    } catch (NoSuchFileException e) {
+      throw new WalCorruptedException("The control file is missing", directory.control(), 0, 0);
+    }
+    ControlImage image = ControlImage.decode(bytes, directory.control());
+    if (image == null) {
+      long offset = Math.min(bytes.limit(), ControlImage.stateOffset(0));
+      throw new WalCorruptedException(
+          "The control file is damaged", directory.control(), offset, 0);
+    }
+    return image;
+  }
+
+  /**
+   * Opens the file for changes, and makes sure that what was read from it is on the disk: after a
+   * kill or a failed force it may be in the page cache alone.
+   *
+   * @param mapMark whether the mark is stored through a mapping, which saves a system call a force
+   */
+  public static ControlFile open(LogDirectory directory, ControlImage image, boolean mapMark)
+      throws IOException {
+    try (Resources resources = new Resources()) {
+      DiskFile file = resources.add(directory.disk().open(directory.control(), Disk.Access.WRITE));
+      // The same bytes again, so a torn write harms at most a copy that never reached the disk.
+      ByteBuffer copies = ByteBuffer.allocate(2 * ControlState.ENCODED_BYTES);
+      file.readFully(copies, ControlImage.stateOffset(0));
+      file.writeFully(copies.flip(), ControlImage.stateOffset(0));
+      file.force();
+      OffHeap mapping = mapMark ? resources.add(file.map(2 * ControlImage.MARK_BYTES)) : null;
+      ControlFile control = new ControlFile(file, mapping, image);
+      resources.disown();
+      return control;
+    }
+  }
+
+  /** Any thread may call it. */
+  public ControlState state() {
+    return state;
+  }
+
+  /**
+   * Writes the two copies in turn, so that a torn write leaves the other whole, and so that later
+   * damage to one cannot bring an older state back.
+   */
+  public void update(ControlState next) throws IOException {
+    for (int copy : new int[] {copyToWriteFirst, 1 - copyToWriteFirst}) {
+      file.writeFully(next.encode(), ControlImage.stateOffset(copy));
+      file.force();
+    }
+    state = next;
+    forcedMarkLsn = next.durableLsn();
+  }
+
+  /** Notes, without forcing it, that all below an LSN is durable. */
+  public void storeMark(long lsn) throws IOException {
+    if (mapping != null) {
+      ControlImage.putMark(liveMarks, nextMarkOffset, lsn, state.epoch().salt());
+    } else {
+      writeMark(liveMarks, nextMarkOffset, lsn);
+    }
+    nextMarkOffset = ControlImage.MARK_BYTES - nextMarkOffset;
+  }
+
+  /** Makes a mark durable, unless one as high already is. */
+  public void forceMark(long lsn) throws IOException {
+    if (lsn > forcedMarkLsn) {
+      writeMark(fallbackMark, ControlImage.FALLBACK_MARK_OFFSET, lsn);
+      file.force();
+      forcedMarkLsn = lsn;
+    }
+  }
+
+  public long forcedMarkLsn() {
+    return forcedMarkLsn;
+  }
+
+  private void writeMark(ByteBuffer mark, int offset, long lsn) throws IOException {
+    ControlImage.putMark(mark.clear(), 0, lsn, state.epoch().salt());
+    file.writeFully(mark, offset);
+  }
+
+  private static ByteBuffer littleEndian(int bytes) {
+    return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** For when the flusher has ended. */
+  @Override
+  public void close() throws IOException {
+    try (mapping) {
+      file.close();
+    }
+  }
+}

@@ -1,0 +1,149 @@
+package io.ferrylog.internal.directory;
+
+import io.ferrylog.error.WalLockedException;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.DiskFile;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The names of a log's files. Any other file in the directory is somebody else's. */
+public record LogDirectory(Disk disk, Path path) {
+  private static final String CONTROL = "ferrylog.control";
+  private static final int SEQUENCE_DIGITS = 16;
+  private static final Pattern SEGMENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.wal");
+  private static final Pattern LENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.lent");
+
+  public Path control() {
+    return path.resolve(CONTROL);
+  }
+
+  public Path lock() {
+    return path.resolve("ferrylog.lock");
+  }
+
+  public Path ring() {
+    return path.resolve("ferrylog.ring");
+  }
+
+  public Path segment(long sequence) {
+    return path.resolve(HexFormat.of().toHexDigits(sequence) + ".wal");
+  }
+
+  /** Returns where a file is written before it gets its real name. */
+  public Path draft() {
+    return path.resolve("ferrylog.draft");
+  }
+
+  public Path emergencyFile(int index) {
+    return path.resolve("ferrylog.reserve" + index);
+  }
+
+  /** Returns the empty file that says that an archiver's call on a segment outlived a close. */
+  public Path lentNote(long sequence) {
+    return path.resolve(HexFormat.of().toHexDigits(sequence) + ".lent");
+  }
+
+  /** Returns the sequence numbers of the files that are named like segments, lowest first. */
+  public List<Long> listSegments() throws IOException {
+    return list(SEGMENT_NAME);
+  }
+
+  /** Returns the sequence numbers that have a {@link #lentNote}. */
+  public List<Long> listLent() throws IOException {
+    return list(LENT_NAME);
+  }
+
+  private List<Long> list(Pattern names) throws IOException {
+    return disk.list(path).stream()
+        .filter(name -> names.matcher(name).matches())
+        .map(name -> HexFormat.fromHexDigitsToLong(name, 0, SEQUENCE_DIGITS))
+        .sorted()
+        .toList();
+  }
+
+  /** Returns whether there is a log here, or what is left of one. */
+  public boolean holdsLog() throws IOException {
+    return has(control()) || !listSegments().isEmpty();
+  }
+
+  public void checkHoldsLog() throws IOException {
+    if (!holdsLog()) {
+      throw noLog();
+    }
+  }
+
+  public NoSuchFileException noLog() {
+    return new NoSuchFileException(path.toString(), null, "it holds no Ferrylog log");
+  }
+
+  /** Returns whether this directory has an entry of the file's name. */
+  public boolean has(Path file) throws IOException {
+    return disk.list(path).contains(String.valueOf(file.getFileName()));
+  }
+
+  /** Makes the directory if need be, and takes the one writer's lock on it. */
+  public Closeable createAndLock() throws IOException {
+    try {
+      disk.createDirectories(path);
+    } catch (FileAlreadyExistsException e) {
+      throw new FileSystemException(e.getFile(), null, "it is a file, and a log needs a directory");
+    }
+    Closeable lock = disk.tryLock(lock());
+    if (lock == null) {
+      throw new WalLockedException(
+          "The log in "
+              + path
+              + " is open for writing, in this process or another. Close it there, or use"
+              + " Wal.openReadOnly");
+    }
+    return lock;
+  }
+
+  public long sizeOf(Path file) throws IOException {
+    try (DiskFile open = disk.open(file, Disk.Access.READ)) {
+      return open.size();
+    }
+  }
+
+  /** Returns the first bytes of a file, or fewer if it is shorter. */
+  public ByteBuffer readStart(Path file, int bytes) throws IOException {
+    try (DiskFile open = disk.open(file, Disk.Access.READ)) {
+      ByteBuffer start = ByteBuffer.allocate(bytes);
+      open.readFully(start, 0);
+      return start.flip();
+    }
+  }
+
+  /** Makes a file of exactly these bytes and forces it. The directory is not synced. */
+  public void writeFile(Path file, ByteBuffer bytes) throws IOException {
+    try (DiskFile open = disk.open(file, Disk.Access.CREATE)) {
+      open.truncate(0);
+      open.writeFully(bytes, 0);
+      open.force();
+    }
+  }
+
+  public void sync() throws IOException {
+    disk.syncDirectory(path);
+  }
+
+  /** Makes the path to this directory durable: whoever created its parents may not have. */
+  void syncAncestors() throws IOException {
+    for (Path parent = path.getParent(); parent != null; parent = parent.getParent()) {
+      try {
+        disk.syncDirectory(parent);
+      } catch (AccessDeniedException e) {
+        return; // We cannot have created anything in a directory that we may not even open.
+      }
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package io.ferrylog.internal.directory;
+
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.internal.format.ControlImage;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.format.SegmentHeader;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the control file and the segment headers of a directory say. Taking one changes no file and
+ * reads no record.
+ *
+ * <p>The control file names a segment of the current epoch. From there, parent links lead back to
+ * the first segment, and headers that name their predecessor lead on to the head. All else is off
+ * the chain: a spare, or something that a crash kept from being removed.
+ */
+public record Survey(ControlImage control, Chain chain, NavigableMap<Long, SegmentFile> files) {
+
+  /** Throws if something that was durable is missing, or the files are not this log's. */
+  public static Survey take(LogDirectory directory, ControlImage control) throws IOException {
+    return of(directory, control, SegmentFile.readAll(directory));
+  }
+
+  /** Takes the survey again, without rereading the headers that were on the chain. */
+  public Survey retake(LogDirectory directory, ControlImage newControl) throws IOException {
+    Map<Long, SegmentFile> known = new HashMap<>(files);
+    known.keySet().removeAll(offChain().keySet());
+    return of(directory, newControl, SegmentFile.readAll(directory, known));
+  }
+
+  /** Returns the files that are no part of the log. */
+  public NavigableMap<Long, SegmentFile> offChain() {
+    NavigableMap<Long, SegmentFile> rest = new TreeMap<>(files);
+    chain.segments().forEach(segment -> rest.remove(segment.sequence()));
+    return rest;
+  }
+
+  /** Refuses a directory in which the segments of two logs are mixed. */
+  public static void checkAllBelongTo(
+      UUID logId, LogDirectory directory, Map<Long, SegmentFile> files)
+      throws WalIncompatibleException {
+    for (SegmentFile file : files.values()) {
+      SegmentHeader header = file.anyHeader();
+      if (header != null && !header.logId().equals(logId)) {
+        throw new WalIncompatibleException(
+            directory.segment(file.sequence())
+                + " is a segment of log "
+                + header.logId()
+                + ", but this is log "
+                + logId
+                + ". Move it out of the directory");
+      }
+    }
+  }
+
+  private static Survey of(
+      LogDirectory directory, ControlImage control, NavigableMap<Long, SegmentFile> files)
+      throws IOException {
+    ControlState state = control.state();
+    checkAllBelongTo(state.logId(), directory, files);
+    List<SegmentHeader> segments =
+        state.epoch().number() == 0 ? List.of() : link(directory, state, files);
+    Survey survey = new Survey(control, new Chain(segments, state.start().firstLsn()), files);
+    if (!segments.isEmpty()) {
+      survey.checkReachesMark(directory);
+    }
+    return survey;
+  }
+
+  private static List<SegmentHeader> link(
+      LogDirectory directory, ControlState state, NavigableMap<Long, SegmentFile> files)
+      throws WalCorruptedException {
+    long firstSequence = state.start().firstSequence();
+    long anchorSequence = Math.max(state.epoch().sequence(), firstSequence);
+    SegmentHeader anchor = headerOf(files, anchorSequence);
+    if (anchor == null || anchor.salt() != state.epoch().salt()) {
+      throw unusable(directory, files, anchorSequence, state.durableLsn());
+    }
+    Deque<SegmentHeader> segments = new ArrayDeque<>(List.of(anchor));
+    while (segments.getFirst().sequence() > firstSequence) {
+      SegmentHeader.Parent link = segments.getFirst().parent();
+      SegmentHeader parent = headerOf(files, link.sequence());
+      if (parent == null || !segments.getFirst().follows(parent)) {
+        throw unusable(directory, files, link.sequence(), link.endLsn());
+      }
+      segments.addFirst(parent);
+    }
+    for (SegmentFile file : files.tailMap(anchorSequence, false).values()) {
+      SegmentHeader header = file.header();
+      if (header != null
+          && header.epoch() == anchor.epoch()
+          && header.follows(segments.getLast())) {
+        segments.addLast(header);
+      }
+    }
+    return List.copyOf(segments);
+  }
+
+  private void checkReachesMark(LogDirectory directory) throws WalCorruptedException {
+    long markLsn = control.markLsn();
+    SegmentHeader head = chain.head();
+    if (markLsn > head.fullLsn()) {
+      throw unusable(directory, files, head.sequence() + 1, head.fullLsn());
+    }
+    if (chain.indexOf(chain.firstLsn()) < 0
+        || markLsn < chain.firstLsn()
+        || chain.segmentAt(markLsn).epoch() != head.epoch()) {
+      throw new WalCorruptedException(
+          "The control file does not match the segments", directory.control(), 0, markLsn);
+    }
+    for (int i = 0; i < chain.segments().size(); i++) {
+      SegmentHeader segment = chain.segments().get(i);
+      long neededLsn = Math.min(chain.endLsn(i), markLsn);
+      SegmentFile file = files.get(segment.sequence());
+      long sizeBytes = file == null ? 0 : file.sizeBytes();
+      if (neededLsn > segment.baseLsn() && sizeBytes < segment.offsetOf(neededLsn)) {
+        long lsn = segment.baseLsn() + Math.max(0, sizeBytes - SegmentHeader.DATA_OFFSET);
+        throw new WalCorruptedException(
+            "A segment is cut short", directory.segment(segment.sequence()), sizeBytes, lsn);
+      }
+    }
+  }
+
+  private static @Nullable SegmentHeader headerOf(Map<Long, SegmentFile> files, long sequence) {
+    SegmentFile file = files.get(sequence);
+    return file == null ? null : file.header();
+  }
+
+  /** Returns the exception for a segment that is needed, and is missing or has no valid header. */
+  public static WalCorruptedException unusable(
+      LogDirectory directory, Map<Long, SegmentFile> files, long sequence, long lsn) {
+    String problem =
+        files.containsKey(sequence) ? "A segment's header is damaged" : "A segment is missing";
+    return new WalCorruptedException(problem, directory.segment(sequence), 0, lsn);
+  }
+}

@@ -1,0 +1,355 @@
+package io.ferrylog.internal.frontier;
+
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.runtime.Host;
+import io.ferrylog.internal.runtime.LogContext;
+import io.ferrylog.internal.runtime.Persistence;
+import io.ferrylog.internal.runtime.Worker;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that completes futures and tells the listener, so that the application's code never
+ * runs on a thread that others depend on. Even the application's executor is called from here,
+ * since it may block or run the task itself.
+ *
+ * <p>A callback can block for good, and an executor can drop its task. The watcher notices that the
+ * oldest delivery stands still, and a new thread takes over and runs what is left by itself.
+ */
+public final class Callbacks {
+  /**
+   * How many seconds a delivery may stand still. Counted in ticks, so a JVM's pause counts once.
+   */
+  private static final int PATIENCE_TICKS = 10;
+
+  private static final int PATIENCE_TICKS_WHEN_STOPPING = 2;
+  private static final long TICK_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final LogContext context;
+  private final Frontiers frontiers;
+  private final WaitList futures;
+  private final Worker worker;
+  private final @Nullable Executor executor;
+  private final long maxPending;
+
+  /** Futures that fail with the log. Being futures, each runs its action once. */
+  private final List<CompletableFuture<@Nullable Void>> notices = new ArrayList<>();
+
+  private volatile boolean noticesQueued;
+  private volatile boolean finishing;
+  private volatile boolean finished;
+  private volatile boolean watched;
+
+  // Guarded by this object's monitor, under which none of the application's code runs.
+  private @Nullable Delivery oldest;
+  private @Nullable Delivery newest;
+  private @Nullable Delivery idle;
+  private volatile long settled;
+
+  // The watcher's.
+  private @Nullable Object lastSeen;
+  private long lastArrivals;
+  private long tickNanos;
+  private int stillTicks;
+
+  /** {@code maxPending} bounds the futures that have not been completed. */
+  public Callbacks(
+      LogContext context,
+      Frontiers frontiers,
+      @Nullable Executor executor,
+      @Nullable Consumer<WalFailedException> listener,
+      long maxPending) {
+    this.context = context;
+    this.frontiers = frontiers;
+    this.futures = frontiers.futures();
+    this.worker = context.callbacks();
+    this.executor = executor;
+    this.maxPending = maxPending;
+    onFailure(failure -> Host.log(Level.ERROR, String.valueOf(failure.getMessage()), failure));
+    if (listener != null) {
+      onFailure(listener);
+    }
+  }
+
+  private void onFailure(Consumer<WalFailedException> action) {
+    CompletableFuture<@Nullable Void> notice = new CompletableFuture<>();
+    notices.add(notice);
+    var unused =
+        notice.whenComplete(
+            (nothing, failure) -> {
+              try {
+                action.accept((WalFailedException) failure);
+              } catch (Throwable e) {
+                Host.log(Level.WARNING, "The log's failure listener threw", e);
+              }
+            });
+  }
+
+  public void start() {
+    Worker.Body serving = this::serve;
+    worker.start(
+        () -> Persistence.repeatUntilDone(context.clock(), serving), context.health()::fail);
+  }
+
+  /** Completes a future once all below an LSN is durable. Any thread may call it. */
+  public void completeWhenDurable(long endLsn, CompletableFuture<@Nullable Void> future) {
+    if (frontiers.durableLsn() >= endLsn) {
+      future.complete(null);
+      return;
+    }
+    Waiter waiter = new Waiter(endLsn, null, future);
+    boolean joined = futures.joinUnlessPast(waiter, settled + maxPending);
+    frontiers.requestForce(endLsn);
+    if (!joined) {
+      future.completeExceptionally(
+          new RejectedExecutionException(
+              "The log has maxPendingFutures, "
+                  + maxPending
+                  + ", futures pending. The record still becomes durable: ask again, or call sync"));
+    } else if (frontiers.durableLsn() >= endLsn || context.health().hasFailed()) {
+      complete(waiter); // The callback thread may have had its last look. No callback is attached.
+      worker.wake();
+    } else if (!watched) {
+      context.watcher().wake();
+    }
+  }
+
+  /** Returns how many futures have not been completed. Any thread may call it. */
+  public long pending() {
+    long done = settled; // first, so that the difference is never negative
+    return futures.arrivals() - done;
+  }
+
+  /** Returns whether a callback is what the current thread is running. */
+  public synchronized boolean isCurrentThread() {
+    for (Delivery delivery = oldest; delivery != null; delivery = delivery.later) {
+      if (delivery.runner == Thread.currentThread()) {
+        return true;
+      }
+    }
+    return worker.isCurrentThread();
+  }
+
+  /** Ends the thread once it has delivered all. The log must have acknowledged all that it will. */
+  public void finish() {
+    finishing = true;
+    worker.wake();
+  }
+
+  /** Returns whether there will be no more callbacks to look after. */
+  boolean isFinished() {
+    return finished || !worker.isWorking();
+  }
+
+  private void serve() {
+    while (worker.isCurrentThread()) {
+      boolean last = finishing;
+      Delivery delivery = nextDelivery();
+      if (delivery != null) {
+        handOver(delivery);
+      } else if (last && isIdle()) {
+        finished = true;
+        context.watcher().wake();
+        return;
+      } else {
+        worker.park(Clock.FOREVER);
+      }
+    }
+  }
+
+  /** Returns futures that are due and that nobody has been asked to complete, or null. */
+  private synchronized @Nullable Delivery nextDelivery() {
+    dropFinished();
+    if (newest != null && !newest.handedOver) {
+      return newest;
+    }
+    boolean failed = context.health().hasFailed();
+    if (failed && !noticesQueued) {
+      notices.forEach(notice -> futures.join(new Waiter(Long.MAX_VALUE, null, notice)));
+      noticesQueued = true;
+    }
+    Delivery delivery = idle != null ? idle : new Delivery();
+    idle = delivery;
+    delivery.cursor = futures.take(failed ? Long.MAX_VALUE : frontiers.durableLsn());
+    if (delivery.cursor == null) {
+      return null;
+    }
+    idle = null;
+    delivery.handedOver = false;
+    if (newest == null) {
+      oldest = delivery;
+    } else {
+      newest.later = delivery;
+    }
+    newest = delivery;
+    return delivery;
+  }
+
+  private synchronized void dropFinished() {
+    while (oldest != null && oldest.cursor == null && oldest.handedOver) {
+      Delivery finished = oldest;
+      oldest = finished.later;
+      finished.later = null;
+      idle = finished.reusable ? finished : idle;
+    }
+    newest = oldest == null ? null : newest;
+  }
+
+  private synchronized boolean isIdle() {
+    dropFinished();
+    return oldest == null;
+  }
+
+  private void handOver(Delivery delivery) {
+    if (!watched) {
+      context.watcher().wake();
+    }
+    if (executor == null || !tryExecute(executor, delivery)) {
+      delivery.run();
+    }
+    synchronized (this) {
+      delivery.handedOver = true;
+    }
+  }
+
+  private static boolean tryExecute(Executor executor, Runnable task) {
+    try {
+      executor.execute(task);
+      return true;
+    } catch (Throwable e) {
+      return false; // The futures must complete all the same.
+    }
+  }
+
+  private void complete(Waiter waiter) {
+    CompletableFuture<@Nullable Void> future = Objects.requireNonNull(waiter.future);
+    if (frontiers.durableLsn() >= waiter.lsn) {
+      future.complete(null);
+    } else {
+      future.completeExceptionally(context.health().failure());
+    }
+  }
+
+  /** Futures that became due together. Several threads may run it, and each future counts once. */
+  private final class Delivery implements Runnable {
+    @Nullable Waiter cursor;
+    @Nullable Delivery later;
+    @Nullable Thread runner;
+    boolean handedOver;
+
+    /** False if an executor or a thread that was replaced may still refer to it. */
+    boolean reusable = executor == null;
+
+    @Override
+    public void run() {
+      Thread current = Thread.currentThread();
+      synchronized (Callbacks.this) {
+        runner = current;
+      }
+      for (Waiter waiter = advance(null, current); waiter != null; ) {
+        complete(waiter);
+        waiter = advance(waiter, current);
+      }
+      if (executor != null && finishing) {
+        worker.wake();
+      }
+    }
+
+    /** The cursor passes a future only once it is complete, so that an error loses none. */
+    private @Nullable Waiter advance(@Nullable Waiter completed, Thread current) {
+      synchronized (Callbacks.this) {
+        if (runner != current) {
+          return null;
+        }
+        if (completed != null) {
+          cursor = completed.next;
+        }
+        if (cursor == null) {
+          runner = null;
+        } else if (!cursor.gone) {
+          cursor.gone = true;
+          settled = settled + 1; // before its callback, which may ask for the next future
+        }
+        return cursor;
+      }
+    }
+  }
+
+  /** Looks for a delivery that stands still, and returns when to look again. For the watcher. */
+  long watch() {
+    long nowNanos = context.clock().nanoTime();
+    if (watched && nowNanos - tickNanos < TICK_NANOS) {
+      return TICK_NANOS - (nowNanos - tickNanos);
+    }
+    tickNanos = nowNanos;
+    watched = false; // before the look: a future that comes after it wakes the watcher
+    dropCancelled();
+    Object seen = oldestUndelivered();
+    stillTicks = seen != null && seen == lastSeen ? stillTicks + 1 : 0;
+    lastSeen = seen;
+    if (stillTicks
+        >= (context.health().isRunning() ? PATIENCE_TICKS : PATIENCE_TICKS_WHEN_STOPPING)) {
+      Worker.Body takingOver = this::takeOver;
+      worker.replace(
+          () -> Persistence.repeatUntilDone(context.clock(), takingOver), context.health()::fail);
+      stillTicks = 0;
+    }
+    long arrivals = futures.arrivals();
+    watched = seen != null || arrivals != lastArrivals || arrivals != settled;
+    lastArrivals = arrivals;
+    return watched ? TICK_NANOS : Clock.FOREVER;
+  }
+
+  /** Forgets futures that the application has cancelled or timed out, while their force hangs. */
+  private synchronized void dropCancelled() {
+    synchronized (futures) {
+      futures.collect();
+      for (Waiter waiter = futures.first(); waiter != null; waiter = waiter.next) {
+        waiter.gone = Objects.requireNonNull(waiter.future).isDone();
+      }
+      int dropped = futures.dropGone();
+      settled = settled + dropped;
+    }
+  }
+
+  private synchronized @Nullable Object oldestUndelivered() {
+    dropFinished();
+    return oldest != null && oldest.cursor != null ? oldest.cursor : oldest;
+  }
+
+  private void takeOver() {
+    for (Delivery delivery = claimOldest(); delivery != null; delivery = claimOldest()) {
+      delivery.run();
+    }
+    Host.log(
+        Level.WARNING,
+        "A callback or the callbackExecutor of the log in "
+            + context.directory()
+            + " made no progress, so a new thread has taken over",
+        null);
+    serve();
+  }
+
+  private synchronized @Nullable Delivery claimOldest() {
+    dropFinished();
+    while (oldest != null && oldest.cursor == null) {
+      oldest.handedOver = true;
+      oldest.reusable = false;
+      dropFinished();
+    }
+    if (oldest == null || !worker.isCurrentThread()) {
+      return null;
+    }
+    oldest.reusable = false;
+    return oldest;
+  }
+}

@@ -1,0 +1,142 @@
+package io.ferrylog.internal.frontier;
+
+import io.ferrylog.internal.buffer.Ring;
+import io.ferrylog.internal.runtime.Health;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The appends that are under way. Each holds a slot, whose <em>floor</em> is at or below its LSN.
+ * Any thread may call any method.
+ */
+final class Slots {
+  static final int COUNT =
+      Math.max(
+          64, Math.min(256, Integer.highestOneBit(4 * Runtime.getRuntime().availableProcessors())));
+
+  /** Threads with neighbouring ids get slots whose objects share no cache line. */
+  private static final int SPREAD = 5;
+
+  private static final long FREE = 0;
+
+  private final Health health;
+  private final PaddedLongs floors = new PaddedLongs(COUNT);
+  private final Slot[] slots = new Slot[COUNT];
+
+  /** At least the number of encoders that run in another slot than their thread's own. */
+  private final AtomicInteger displacedEncoders = new AtomicInteger();
+
+  Slots(Health health, Frontiers frontiers, Ring ring) {
+    this.health = health;
+    for (int i = 0; i < COUNT; i++) {
+      slots[i] = new Slot(frontiers, this, ring, i);
+    }
+  }
+
+  /** Returns the slot that a thread tries first. */
+  static int homeOf(Thread thread) {
+    return (int) thread.getId() * SPREAD & (COUNT - 1);
+  }
+
+  /** Takes a slot and sets its floor, or returns null if all are taken. */
+  @Nullable Slot claim(Thread thread, long floorLsn) {
+    int home = homeOf(thread);
+    checkNotEncoding(thread, home);
+    if (floors.compareAndSet(home, FREE, floorLsn)) {
+      return slots[home];
+    }
+    for (int step = 1; step < COUNT; step++) {
+      int index = (home + step) & (COUNT - 1);
+      if (floors.getVolatile(index) == FREE && floors.compareAndSet(index, FREE, floorLsn)) {
+        return slots[index];
+      }
+    }
+    return null;
+  }
+
+  void raiseFloor(int index, long lsn) {
+    floors.setRelease(index, lsn);
+  }
+
+  /** A release store: whoever sees the slot free also sees the bytes that were copied. */
+  void release(int index) {
+    floors.setRelease(index, FREE);
+  }
+
+  /**
+   * Returns the lowest floor, or {@code ceilingLsn} if none is lower. It also fails the log for an
+   * append at or below {@code knownLsn} that was abandoned by a thread with no stack to do so.
+   */
+  long lowestFloor(long knownLsn, long ceilingLsn) {
+    long lsn = ceilingLsn;
+    for (int i = 0; i < COUNT; i++) {
+      long floor = floors.getVolatile(i);
+      if (floor != FREE && floor < lsn) {
+        lsn = floor;
+        if (floor <= knownLsn) {
+          failIfAbandoned(slots[i]);
+        }
+      }
+    }
+    return lsn;
+  }
+
+  private void failIfAbandoned(Slot slot) {
+    Throwable cause = slot.abandonedFor;
+    if (cause != null && !health.hasFailed()) {
+      health.fail(cause);
+    }
+  }
+
+  /** Returns how many appends are under way. An abandoned one is not, and fails the log. */
+  int countBusy() {
+    int busy = 0;
+    for (int i = 0; i < COUNT; i++) {
+      if (floors.getVolatile(i) != FREE) {
+        busy += slots[i].abandonedFor == null ? 1 : 0;
+        failIfAbandoned(slots[i]);
+      }
+    }
+    return busy;
+  }
+
+  /** Returns the oldest unfinished append. It is exact for one that has stalled. */
+  Frontiers.@Nullable Unfinished oldest() {
+    Frontiers.Unfinished oldest = null;
+    for (int i = 0; i < COUNT; i++) {
+      long floor = floors.getVolatile(i);
+      Thread thread = slots[i].thread();
+      if (floor != FREE && thread != null && (oldest == null || floor < oldest.lsn())) {
+        oldest = new Frontiers.Unfinished(floor, thread);
+      }
+    }
+    return oldest;
+  }
+
+  void countDisplacedEncoders(int change) {
+    displacedEncoders.addAndGet(change);
+  }
+
+  /** Refuses a call from inside an encoder, which could end up waiting for its own record. */
+  void checkNotEncoding(Thread thread, int home) {
+    if (slots[home].isEncodingOn(thread) || (displacedEncoders.get() > 0 && isEncoding(thread))) {
+      throw new IllegalStateException("A RecordEncoder may not call the log that it encodes for");
+    }
+  }
+
+  private boolean isEncoding(Thread thread) {
+    for (Slot slot : slots) {
+      if (slot.isEncodingOn(thread)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Lets go of the ring and of the application's threads, once no append can begin. */
+  void clear() {
+    for (Slot slot : slots) {
+      slot.clear();
+    }
+  }
+}

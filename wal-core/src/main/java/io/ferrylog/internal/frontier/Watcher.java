@@ -1,0 +1,85 @@
+package io.ferrylog.internal.frontier;
+
+import io.ferrylog.internal.runtime.Backoff;
+import io.ferrylog.internal.runtime.Health;
+import io.ferrylog.internal.runtime.LogContext;
+import io.ferrylog.internal.runtime.Persistence;
+import io.ferrylog.internal.runtime.Worker;
+
+/**
+ * The thread that looks after those who wait. It does no I/O and runs none of the application's
+ * code, so nothing can hold it up. Each pass starts from scratch and allocates nothing, so after an
+ * {@link Error} it is simply made again.
+ */
+public final class Watcher {
+  private final LogContext context;
+  private final Frontiers frontiers;
+  private final Callbacks callbacks;
+  private final WaitList requests;
+  private volatile boolean finishing;
+
+  /** {@code requests} holds the callers that wait for the housekeeper. */
+  public Watcher(LogContext context, Frontiers frontiers, Callbacks callbacks, WaitList requests) {
+    this.context = context;
+    this.frontiers = frontiers;
+    this.callbacks = callbacks;
+    this.requests = requests;
+  }
+
+  public void start() {
+    Worker.Body watching = this::watch;
+    context
+        .watcher()
+        .start(
+            () -> Persistence.repeatUntilDone(context.clock(), watching), context.health()::fail);
+  }
+
+  /** Ends the thread once the last callback has run. The log must be closed. */
+  public void finish() {
+    finishing = true;
+    callbacks.finish();
+    context.watcher().wake();
+  }
+
+  private void watch() {
+    Health health = context.health();
+    boolean toldOfClose = false;
+    boolean toldOfFailure = false;
+    int attempt = Backoff.SPINS_AND_YIELDS;
+    long lastProgress = 0;
+    wakeAll(); // An error may have come between choosing a waiter and waking it.
+    while (true) {
+      boolean last = finishing && callbacks.isFinished();
+      // Once is enough: whoever joins a list later looks at the log's health by itself.
+      if (toldOfClose != health.isClosing() || toldOfFailure != health.hasFailed()) {
+        toldOfClose = health.isClosing();
+        toldOfFailure = health.hasFailed();
+        wakeAll();
+      }
+      boolean polls = frontiers.serveWaiters();
+      if (last) {
+        return;
+      }
+      long nanos = callbacks.watch();
+      if (!polls || lastProgress != frontiers.progress()) {
+        lastProgress = frontiers.progress();
+        attempt = Backoff.SPINS_AND_YIELDS;
+      }
+      if (polls) {
+        attempt = Backoff.pause(context.clock(), attempt);
+      } else {
+        boolean retries = health.isRunning() && !frontiers.line().isEmpty();
+        context.watcher().park(retries ? Math.min(nanos, Line.RETRY_NANOS) : nanos);
+      }
+    }
+  }
+
+  private void wakeAll() {
+    frontiers.wakeAll();
+    requests.wakeAll();
+    context.callbacks().wake();
+    context.writer().wake();
+    context.flusher().wake();
+    context.housekeeper().wake();
+  }
+}

@@ -1,0 +1,243 @@
+package io.ferrylog.internal.log;
+
+import static io.ferrylog.internal.format.ControlState.MAX_CHECKPOINT_BYTES;
+import static io.ferrylog.internal.format.ControlState.MAX_HOLDS;
+import static io.ferrylog.internal.format.ControlState.MAX_HOLD_NAME_BYTES;
+
+import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.error.WalException;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.read.BackwardCursor;
+import io.ferrylog.internal.read.Cursor;
+import io.ferrylog.internal.read.Lookup;
+import io.ferrylog.internal.read.Positions;
+import io.ferrylog.internal.read.ReadableLog;
+import io.ferrylog.internal.recovery.Backup;
+import io.ferrylog.internal.runtime.IoTask;
+import io.ferrylog.internal.runtime.LogContext;
+import io.ferrylog.internal.store.Housekeeper;
+import io.ferrylog.internal.store.Request;
+import io.ferrylog.internal.store.Retention;
+import io.ferrylog.internal.store.SegmentStore;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/**
+ * The calls that change what a log keeps. On the caller's thread, each checks its arguments and
+ * makes its LSN durable, or a crash could leave a claim on a record that never was. It then hands
+ * the housekeeper a request, which checks again whatever another call may have changed since.
+ */
+public final class Changes {
+  private final LogContext context;
+  private final Frontiers frontiers;
+  private final SegmentStore store;
+  private final Housekeeper housekeeper;
+  private final ReadableLog log;
+
+  Changes(
+      LogContext context,
+      Frontiers frontiers,
+      SegmentStore store,
+      Housekeeper housekeeper,
+      ReadableLog log) {
+    this.context = context;
+    this.frontiers = frontiers;
+    this.store = store;
+    this.housekeeper = housekeeper;
+    this.log = log;
+  }
+
+  public void truncateBefore(long lsn) throws IOException {
+    checkInLog(lsn, 0);
+    try {
+      if (!isGivenUp(lsn, store.state().claims())) {
+        settle(lsn);
+        housekeeper.call(new Request.OfClaims(claims -> releasing(lsn, claims)));
+      }
+    } catch (LsnUnavailableException e) {
+      if (!isGivenUp(lsn, store.state().claims())) { // Another call may have been quicker.
+        throw e;
+      }
+    }
+  }
+
+  private boolean isGivenUp(long lsn, Claims claims) {
+    return lsn <= Math.max(claims.releasedLsn(), store.chain().startLsn());
+  }
+
+  private Claims releasing(long lsn, Claims claims) {
+    if (isGivenUp(lsn, claims)) {
+      return claims;
+    }
+    if (claims.redoLsn() != 0 && isBefore(claims.redoLsn(), lsn)) {
+      throw new IllegalArgumentException(
+          "LSN "
+              + lsn
+              + " is past the last checkpoint's redo LSN, "
+              + claims.redoLsn()
+              + ". Store a new checkpoint, which frees what lies before it");
+    }
+    return claims.releasing(lsn);
+  }
+
+  public void checkpoint(long redoLsn, ByteBuffer data) throws IOException {
+    if (data.remaining() > MAX_CHECKPOINT_BYTES) {
+      throw new IllegalArgumentException(
+          "A checkpoint holds up to " + MAX_CHECKPOINT_BYTES + " bytes, not " + data.remaining());
+    }
+    ByteBuffer copy = ByteBuffer.allocate(data.remaining()).put(data.duplicate()).flip();
+    checkInLog(redoLsn, 1);
+    checkNotGivenUp(redoLsn, store.state().claims());
+    frontiers.awaitDurableBelow(Long.MAX_VALUE); // The data may speak of any record so far.
+    settle(redoLsn);
+    housekeeper.call(
+        new Request.OfClaims(
+            claims -> {
+              checkNotGivenUp(redoLsn, claims);
+              return new Claims(claims.releasedLsn(), redoLsn, copy, claims.holds())
+                  .releasing(redoLsn);
+            }));
+  }
+
+  private void checkNotGivenUp(long redoLsn, Claims claims) throws LsnUnavailableException {
+    if (isBefore(redoLsn, claims.releasedLsn())) {
+      throw new LsnUnavailableException(
+          "Redo LSN " + redoLsn + " was given up, with all before LSN " + claims.releasedLsn());
+    }
+  }
+
+  public void hold(String name, long lsn) throws IOException {
+    checkHoldName(name);
+    checkInLog(lsn, 1);
+    settle(lsn);
+    housekeeper.call(new Request.OfClaims(claims -> holding(name, lsn, claims)));
+  }
+
+  private Claims holding(String name, long lsn, Claims claims) throws LsnUnavailableException {
+    Positions.ofCaller(store.chain(), lsn);
+    SortedMap<String, Long> holds = new TreeMap<>(claims.holds());
+    holds.put(name, lsn);
+    if (holds.size() > MAX_HOLDS) {
+      throw new IllegalStateException(
+          "A log has at most " + MAX_HOLDS + " holds. Release one before adding " + name);
+    }
+    return claims.withHolds(holds);
+  }
+
+  private static void checkHoldName(String name) {
+    int bytes = name.getBytes(StandardCharsets.UTF_8).length;
+    if (bytes == 0
+        || bytes > MAX_HOLD_NAME_BYTES
+        || !StandardCharsets.UTF_8.newEncoder().canEncode(name)) {
+      throw new IllegalArgumentException(
+          "A hold's name is 1 to "
+              + MAX_HOLD_NAME_BYTES
+              + " bytes of valid UTF-8, unlike \""
+              + name
+              + "\"");
+    }
+  }
+
+  public void releaseHold(String name) throws IOException {
+    Objects.requireNonNull(name, "name");
+    frontiers.checkNotEncoding();
+    housekeeper.call(
+        new Request.OfClaims(
+            claims -> {
+              SortedMap<String, Long> holds = new TreeMap<>(claims.holds());
+              holds.remove(name);
+              return claims.withHolds(holds);
+            }));
+  }
+
+  public void truncateFrom(long lsn) throws IOException {
+    checkMayEndEpoch("truncateFrom");
+    checkInLog(lsn, 1);
+    if (isBefore(lsn, frontiers.reservedLsn())) {
+      settle(lsn);
+      mayCutAt(lsn);
+      try (Cursor before = BackwardCursor.open(log, lsn)) {
+        if (before.next() && !before.endsBatch()) {
+          throw new IllegalArgumentException(
+              "LSN " + lsn + " is inside a batch. Truncate from the batch's first record");
+        }
+      }
+      housekeeper.call(new Request.Cut(lsn, () -> mayCutAt(lsn)));
+    }
+  }
+
+  /** Returns whether there is anything to remove, and throws if that is not allowed. */
+  private boolean mayCutAt(long lsn) throws LsnUnavailableException {
+    Positions.ofCaller(store.chain(), lsn);
+    Set<String> holds = store.state().claims().holds().keySet();
+    boolean removes = isBefore(lsn, frontiers.reservedLsn());
+    if (removes && !holds.isEmpty()) {
+      throw new IllegalStateException(
+          "truncateFrom would remove records that are held by "
+              + holds
+              + ". Call releaseHold first");
+    }
+    return removes;
+  }
+
+  public long backup(Path target) throws IOException {
+    checkUsable();
+    frontiers.awaitDurableBelow(Long.MAX_VALUE);
+    LogDirectory to = new LogDirectory(store.directory().disk(), target.toAbsolutePath());
+    return IoTask.onOwnThread(context.host(), "backup", () -> copyTo(to));
+  }
+
+  private long copyTo(LogDirectory target) throws IOException {
+    Retention.Pin pin = new Retention.Pin();
+    try {
+      Request.Snapshot snapshot = new Request.Snapshot(pin);
+      housekeeper.call(snapshot);
+      return Backup.copy(snapshot.moment(), store.directory(), target);
+    } finally {
+      pin.released = true;
+      housekeeper.requestSweep();
+    }
+  }
+
+  /** Refuses a call that ends an epoch, from an encoder or the archiver. */
+  void checkMayEndEpoch(String method) {
+    frontiers.checkNotEncoding();
+    if (context.archiver().isCurrentThread()) {
+      throw new IllegalStateException("A SegmentArchiver may not call " + method);
+    }
+  }
+
+  private void checkUsable() throws WalException {
+    frontiers.checkNotEncoding();
+    context.health().checkRunning();
+  }
+
+  private void checkInLog(long lsn, long lowestLsn) throws WalException {
+    checkUsable();
+    long nextLsn = frontiers.reservedLsn();
+    if (lsn < lowestLsn || lsn > nextLsn) {
+      throw new IllegalArgumentException(
+          "LSN " + lsn + " is no place in the log, which ends at LSN " + nextLsn);
+    }
+  }
+
+  /** Makes the log durable through the record at a position, and checks that one starts there. */
+  private void settle(long lsn) throws IOException {
+    frontiers.awaitDurableBelow(lsn + 1);
+    Lookup.checkBoundary(log, lsn);
+  }
+
+  private boolean isBefore(long lsn, long otherLsn) {
+    Chain chain = store.chain();
+    return chain.forward(lsn) < chain.forward(otherLsn);
+  }
+}

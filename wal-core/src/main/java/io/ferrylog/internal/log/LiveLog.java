@@ -1,0 +1,114 @@
+package io.ferrylog.internal.log;
+
+import io.ferrylog.error.WalException;
+import io.ferrylog.internal.buffer.Ring;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.read.ReadableLog;
+import io.ferrylog.internal.runtime.Health;
+import io.ferrylog.internal.store.SegmentStore;
+import java.io.IOException;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+
+/** An open log as its own readers see it. */
+abstract sealed class LiveLog implements ReadableLog {
+  final Health health;
+  final Frontiers frontiers;
+  final SegmentStore store;
+
+  private LiveLog(Health health, Frontiers frontiers, SegmentStore store) {
+    this.health = health;
+    this.frontiers = frontiers;
+    this.store = store;
+  }
+
+  @Override
+  public LogDirectory directory() {
+    return store.directory();
+  }
+
+  @Override
+  public Chain chain() {
+    return store.chain();
+  }
+
+  @Override
+  public void checkUsable() throws WalException {
+    health.checkRunning();
+  }
+
+  /** The durable records, all of which are in the segments. */
+  static final class Durable extends LiveLog {
+    Durable(Health health, Frontiers frontiers, SegmentStore store) {
+      super(health, frontiers, store);
+    }
+
+    @Override
+    public long endLsn() {
+      return frontiers.durableLsn();
+    }
+
+    @Override
+    public void read(Chain chain, long lsn, ByteBuffer target) throws IOException {
+      store.reader().read(chain, lsn, target);
+    }
+
+    @Override
+    public void awaitChange(long seenEndLsn, long timeoutNanos) throws InterruptedException {
+      frontiers.awaitDurableAfter(seenEndLsn, timeoutNanos);
+    }
+  }
+
+  /** The published records, of which the newest are in the ring alone. */
+  static final class Published extends LiveLog {
+    private final Ring ring;
+
+    Published(Health health, Frontiers frontiers, SegmentStore store, Ring ring) {
+      super(health, frontiers, store);
+      this.ring = ring;
+    }
+
+    @Override
+    public long endLsn() {
+      return frontiers.publishedLsn();
+    }
+
+    /** Copies from the ring without holding it, and starts again if the writer freed any of it. */
+    @Override
+    public void read(Chain ignored, long lsn, ByteBuffer target) throws IOException {
+      int start = target.position();
+      int limit = target.limit();
+      int fileBytes;
+      do {
+        fileBytes = (int) Math.max(0, Math.min(limit - start, frontiers.writtenLsn() - lsn));
+        int ringBytes = limit - start - fileBytes;
+        if (!ring.copyUnlessClosed(
+            lsn + fileBytes, ringBytes, target.position(start + fileBytes))) {
+          throw health.closed();
+        }
+        VarHandle.acquireFence(); // or the copy could be done after the second look at written
+      } while (start + fileBytes < limit && frontiers.writtenLsn() > lsn + fileBytes);
+      // The chain is fetched after written, so it has every segment that was written to.
+      store.reader().read(chain(), lsn, target.position(start).limit(start + fileBytes));
+      boolean whole = !target.hasRemaining();
+      target.limit(limit).position(whole ? limit : target.position());
+    }
+
+    /**
+     * A force that fails can lose written bytes before it returns. Only the outcome of that force
+     * tells this from damage, so the reader waits for it.
+     */
+    @Override
+    public void checkNotLost(long lsn) throws WalException {
+      frontiers.awaitDurableBelow(lsn + 1);
+      checkUsable();
+    }
+
+    @Override
+    public void awaitChange(long seenEndLsn, long timeoutNanos) throws InterruptedException {
+      frontiers.awaitPublishedAfter(seenEndLsn, timeoutNanos);
+    }
+  }
+}

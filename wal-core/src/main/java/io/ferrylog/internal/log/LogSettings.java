@@ -1,0 +1,22 @@
+package io.ferrylog.internal.log;
+
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.internal.commit.FlushPolicy;
+import io.ferrylog.internal.space.StoreSettings;
+import io.ferrylog.internal.store.Archiver;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The options of one opening, as the log's parts take them. */
+public record LogSettings(
+    StoreSettings store,
+    FlushPolicy flush,
+    int bufferBytes,
+    boolean sharedBuffer,
+    int maxRecordBytes,
+    long maxLogBytes,
+    long maxPendingFutures,
+    @Nullable Executor callbackExecutor,
+    @Nullable Consumer<WalFailedException> failureListener,
+    Archiver.@Nullable Hook archiver) {}

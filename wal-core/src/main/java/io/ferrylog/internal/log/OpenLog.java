@@ -1,0 +1,317 @@
+package io.ferrylog.internal.log;
+
+import io.ferrylog.error.WalException;
+import io.ferrylog.internal.buffer.Ring;
+import io.ferrylog.internal.commit.Flusher;
+import io.ferrylog.internal.commit.Sink;
+import io.ferrylog.internal.commit.Writer;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.frontier.Callbacks;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.frontier.Watcher;
+import io.ferrylog.internal.read.Positions;
+import io.ferrylog.internal.read.ReadableLog;
+import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.runtime.Counters;
+import io.ferrylog.internal.runtime.Health;
+import io.ferrylog.internal.runtime.Host;
+import io.ferrylog.internal.runtime.IoTask;
+import io.ferrylog.internal.runtime.LogContext;
+import io.ferrylog.internal.runtime.Persistence;
+import io.ferrylog.internal.runtime.Resources;
+import io.ferrylog.internal.runtime.Worker;
+import io.ferrylog.internal.store.Archiver;
+import io.ferrylog.internal.store.Housekeeper;
+import io.ferrylog.internal.store.SegmentStore;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One open log: it puts the parts together, starts their threads, and stops them. The threads and
+ * their buffers live for as long as the log does.
+ *
+ * <p>A caller can die at any point, so closing is one store for it, and the housekeeper does the
+ * work. The log never waits without limit for the application's code, apart from a running encoder.
+ */
+public final class OpenLog {
+  /** How long a close waits for callbacks. Those that are left run afterwards. */
+  private static final long CALLBACK_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private final LogContext context;
+  private final Health health;
+  private final SegmentStore store;
+  private final Frontiers frontiers;
+  private final Callbacks callbacks;
+  private final Watcher watcher;
+  private final Writer writer;
+  private final Flusher flusher;
+  private final Housekeeper housekeeper;
+  private final @Nullable Archiver archiver;
+  private final Appender appender;
+  private final Changes changes;
+  private final ReadableLog durable;
+  private final ReadableLog published;
+
+  /** Holds the files, the memory and the lock. */
+  private final Resources resources;
+
+  private final Worker.Body shutDown = this::shutDown;
+  private @Nullable Throwable housekeepingError;
+  private boolean releasing;
+  private volatile @Nullable Exception releaseError;
+
+  /** Takes a store whose epoch has begun. It adds to the resources, and closes them in the end. */
+  OpenLog(
+      LogContext context, LogSettings settings, SegmentStore store, Ring ring, Resources resources)
+      throws IOException {
+    this.context = context;
+    this.health = context.health();
+    this.store = store;
+    this.resources = resources;
+    this.frontiers = new Frontiers(context, ring, settings.store().overshootBytes());
+    Sink sink = resources.add(new Sink(context, frontiers, ring, store));
+    this.writer = new Writer(context, frontiers, sink, ring.capacityBytes());
+    this.flusher = new Flusher(context, frontiers, sink, store, settings.flush());
+    this.housekeeper =
+        new Housekeeper(context, frontiers, store, sink::startEpoch, settings.maxLogBytes());
+    this.callbacks =
+        new Callbacks(
+            context,
+            frontiers,
+            settings.callbackExecutor(),
+            settings.failureListener(),
+            settings.maxPendingFutures());
+    this.watcher = new Watcher(context, frontiers, callbacks, housekeeper.requests());
+    Archiver.Hook hook = settings.archiver();
+    this.archiver =
+        hook == null ? null : new Archiver(context, frontiers, store, housekeeper, hook);
+    this.durable = new LiveLog.Durable(health, frontiers, store);
+    this.published = new LiveLog.Published(health, frontiers, store, ring);
+    this.appender = new Appender(context, frontiers, ring, store, settings);
+    this.changes = new Changes(context, frontiers, store, housekeeper, durable);
+    sink.startEpoch();
+    store.prepareSpace();
+    housekeeper.admitAppends();
+  }
+
+  /** Starts the threads. If that throws, none is left, and the caller closes the resources. */
+  void start() throws IOException {
+    Worker.Body stop = this::stopUnused;
+    try {
+      callbacks.start();
+      watcher.start();
+      writer.start();
+      flusher.start();
+      if (archiver != null) {
+        archiver.start();
+      }
+      context.housekeeper().start(this::keepHouse, health::fail);
+      context.awaitBegun();
+    } catch (Throwable e) {
+      Persistence.repeatUntilDone(context.clock(), stop);
+      throw e;
+    }
+  }
+
+  private void stopUnused() {
+    health.beginClosing();
+    context.housekeeper().wake();
+    context.housekeeper().join(Clock.FOREVER);
+    stopThreads();
+    watcher.finish();
+    awaitCallbacks();
+  }
+
+  /** The housekeeper's life. It outlives a failure, since the log has yet to be closed. */
+  private void keepHouse() {
+    try {
+      housekeeper.run();
+    } catch (Throwable e) {
+      housekeepingError = e;
+    }
+    while (true) {
+      try {
+        Persistence.repeatUntilDone(context.clock(), shutDown);
+        return;
+      } catch (Throwable e) {
+        housekeepingError = e; // A failed log does no more I/O, so the next try gets further.
+      }
+    }
+  }
+
+  /** Waits for the close and carries it out. After an error it is called again, from the start. */
+  private void shutDown() throws IOException {
+    if (housekeepingError != null) {
+      health.fail(housekeepingError);
+    }
+    while (!health.isClosing()) {
+      context.housekeeper().park(Clock.FOREVER);
+    }
+    if (!releasing) {
+      housekeeper.finishWork();
+      stopThreads();
+      leaveTidy();
+      frontiers.clear();
+      releasing = true;
+    }
+    try {
+      resources.close();
+    } catch (IOException | RuntimeException e) {
+      releaseError = e;
+    }
+    watcher.finish();
+  }
+
+  private void stopThreads() {
+    flusher.stop();
+    writer.stop();
+    if (archiver != null) {
+      archiver.stop();
+    }
+  }
+
+  private void leaveTidy() throws IOException {
+    try {
+      if (!health.hasFailed()) {
+        housekeeper.leaveTidy();
+      }
+    } catch (Throwable e) {
+      housekeepingError = e; // The control file may be half changed, so this is not tried again.
+      throw e;
+    }
+    try {
+      store.noteOpenLoan();
+    } catch (IOException e) {
+      releaseError = e;
+    }
+  }
+
+  /** Closes the log, or waits for the close that has begun. Only the first call reports errors. */
+  public void close() throws IOException {
+    changes.checkMayEndEpoch("close");
+    boolean first = health.beginClosing();
+    context.housekeeper().wake();
+    context.housekeeper().join(Clock.FOREVER);
+    awaitCallbacks();
+    if (first) {
+      reportArchive();
+      health.checkNotFailed(); // It says more than an error in releasing the files.
+      Exception error = releaseError;
+      if (error != null) {
+        throw IoTask.rethrown(error);
+      }
+    }
+  }
+
+  private void awaitCallbacks() {
+    if (!callbacks.isCurrentThread() && context.watcher().join(CALLBACK_PATIENCE_NANOS)) {
+      context.callbacks().join(CALLBACK_PATIENCE_NANOS);
+    }
+  }
+
+  private void reportArchive() {
+    if (context.archiver().isWorking()) {
+      SegmentHeader next = store.retention().awaitingArchive(store.chain(), frontiers.durableLsn());
+      Host.log(
+          Level.WARNING,
+          "The log in "
+              + context.directory()
+              + " has closed without its archiver, which did not end its call"
+              + (next == null
+                  ? ""
+                  : ". The segments from "
+                      + store.directory().segment(next.sequence()).getFileName()
+                      + " on are not archived, and will be offered at the next opening"),
+          null);
+    }
+  }
+
+  /**
+   * Waits until a record would survive the end of the process. The frontiers stop only between
+   * records, so a record is covered as soon as they pass its first byte.
+   */
+  public void awaitPublished(long lsn) throws WalException {
+    checkAppended(lsn);
+    if (lsn >= frontiers.durableLsn()) {
+      frontiers.awaitPublished(lsn + 1);
+    }
+  }
+
+  /** Waits for a record that this thread has just appended, and returns its LSN. */
+  public long commit(long lsn) throws WalException {
+    frontiers.awaitDurable(lsn + 1);
+    return lsn;
+  }
+
+  public void sync(long lsn) throws WalException {
+    checkAppended(lsn);
+    frontiers.awaitDurable(lsn + 1);
+  }
+
+  public boolean sync(long lsn, long timeoutNanos) throws WalException, InterruptedException {
+    checkAppended(lsn);
+    return frontiers.awaitDurable(lsn + 1, timeoutNanos);
+  }
+
+  public CompletableFuture<@Nullable Void> syncAsync(long lsn) {
+    CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
+    try {
+      checkAppended(lsn);
+      callbacks.completeWhenDurable(lsn + 1, future);
+    } catch (WalException e) {
+      future.completeExceptionally(e);
+    }
+    return future;
+  }
+
+  /** Throws unless the record is durable, or will become so if the log does not fail. */
+  private void checkAppended(long lsn) throws WalException {
+    frontiers.checkNotEncoding();
+    health.checkNotFailed();
+    long nextLsn = frontiers.reservedLsn();
+    if (lsn <= 0 || lsn >= nextLsn) {
+      throw new IllegalArgumentException(
+          "No append has returned LSN " + lsn + "; the next will get LSN " + nextLsn);
+    }
+    if (lsn < frontiers.epochBaseLsn() && store.chain().isInGap(lsn)) {
+      throw Positions.inGap(lsn);
+    }
+  }
+
+  public Appender appender() {
+    return appender;
+  }
+
+  public Changes changes() {
+    return changes;
+  }
+
+  public Frontiers frontiers() {
+    return frontiers;
+  }
+
+  public SegmentStore store() {
+    return store;
+  }
+
+  /** Returns the durable records, for reading. */
+  public ReadableLog durable() {
+    return durable;
+  }
+
+  /** Returns the published records, for reading. */
+  public ReadableLog published() {
+    return published;
+  }
+
+  public Counters counters() {
+    return context.counters();
+  }
+
+  public long pendingFutures() {
+    return callbacks.pending();
+  }
+}

@@ -1,0 +1,89 @@
+package io.ferrylog.internal.log;
+
+import io.ferrylog.error.WalFullException;
+import io.ferrylog.internal.buffer.Ring;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.recovery.Recovery;
+import io.ferrylog.internal.runtime.Events;
+import io.ferrylog.internal.runtime.Host;
+import io.ferrylog.internal.runtime.IoTask;
+import io.ferrylog.internal.runtime.LogContext;
+import io.ferrylog.internal.runtime.Persistence;
+import io.ferrylog.internal.runtime.Resources;
+import io.ferrylog.internal.runtime.Worker;
+import io.ferrylog.internal.space.RingFile;
+import io.ferrylog.internal.space.Zeros;
+import io.ferrylog.internal.store.SegmentStore;
+import java.io.IOException;
+import java.time.Duration;
+
+/** Locks a directory, recovers the log in it, and starts it. */
+public final class Opener<T> {
+  /** Makes the caller's handle on a log that is about to start. */
+  @FunctionalInterface
+  public interface Wrapper<T> {
+    T wrap(OpenLog log, Recovery.Findings findings, Duration took);
+  }
+
+  private final LogDirectory directory;
+  private final LogSettings settings;
+  private final Host host;
+  private final Wrapper<T> wrapper;
+
+  private Opener(LogDirectory directory, LogSettings settings, Host host, Wrapper<T> wrapper) {
+    this.directory = directory;
+    this.settings = settings;
+    this.host = host;
+    this.wrapper = wrapper;
+  }
+
+  /**
+   * All of it runs on a thread of its own, the wrapper too. So an error on the caller's thread
+   * cannot come between a running log and the one who is to close it.
+   */
+  public static <T> T open(
+      LogDirectory directory, LogSettings settings, Host host, Wrapper<T> wrapper)
+      throws IOException {
+    try {
+      return IoTask.onOwnThread(
+          host, "recovery", new Opener<>(directory, settings, host, wrapper)::openOrRelease);
+    } catch (DiskFullException e) {
+      throw new WalFullException(
+          "The disk has no space to open the log in " + directory.path() + ". Free some", e);
+    }
+  }
+
+  private T openOrRelease() throws IOException {
+    Resources resources = new Resources();
+    Worker.Body release = resources::close;
+    try {
+      return open(resources);
+    } catch (Throwable e) {
+      try {
+        Persistence.repeatUntilDone(host.clock(), release);
+      } catch (IOException other) {
+        e.addSuppressed(other);
+      }
+      throw e;
+    }
+  }
+
+  private T open(Resources resources) throws IOException {
+    long startNanos = host.clock().nanoTime();
+    Events.Span event = Events.begin(Events.Kind.RECOVERY);
+    resources.add(directory.createAndLock());
+    Zeros zeros = resources.add(new Zeros());
+    Recovery.Recovered recovered = new Recovery(directory, settings.store(), zeros).run();
+    SegmentStore store = resources.add(recovered.store());
+    Ring ring =
+        resources.add(
+            RingFile.create(directory, settings.bufferBytes(), settings.sharedBuffer(), zeros));
+    OpenLog log = new OpenLog(new LogContext(host), settings, store, ring, resources);
+    Duration took = Duration.ofNanos(host.clock().nanoTime() - startNanos);
+    event.finish(directory.path(), store.chain().firstLsn(), recovered.findings().endLsn());
+    T handle = wrapper.wrap(log, recovered.findings(), took);
+    log.start();
+    return handle;
+  }
+}

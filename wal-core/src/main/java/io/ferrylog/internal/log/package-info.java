@@ -1,0 +1,5 @@
+/** An open log: how it is put together, appended to, changed and closed. */
+@NullMarked
+package io.ferrylog.internal.log;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,64 @@
+package io.ferrylog.internal.runtime;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/** What a log has done since it was opened. An append that does not stall touches none of these. */
+@SuppressWarnings("NonAtomicVolatileUpdate") // Those fields have one writer at a time.
+public final class Counters {
+  private final AtomicLong wakeUps = new AtomicLong();
+  private final AtomicLong stalls = new AtomicLong();
+  private volatile long writes;
+  private volatile long bytesWritten;
+  private volatile long forces;
+  private volatile long forceNanos;
+  private volatile long maxForceNanos;
+
+  /** For one thread at a time. */
+  public void countWrite(int bytes) {
+    writes = writes + 1;
+    bytesWritten = bytesWritten + bytes;
+  }
+
+  /** For the flusher. */
+  public void countForce(long nanos) {
+    forces = forces + 1;
+    forceNanos = forceNanos + nanos;
+    maxForceNanos = Math.max(maxForceNanos, nanos);
+  }
+
+  public void countStall() {
+    stalls.incrementAndGet();
+  }
+
+  void countWakeUp() {
+    wakeUps.incrementAndGet();
+  }
+
+  public long writes() {
+    return writes;
+  }
+
+  public long bytesWritten() {
+    return bytesWritten;
+  }
+
+  public long forces() {
+    return forces;
+  }
+
+  public long forceNanos() {
+    return forceNanos;
+  }
+
+  public long maxForceNanos() {
+    return maxForceNanos;
+  }
+
+  public long wakeUps() {
+    return wakeUps.get();
+  }
+
+  public long stalls() {
+    return stalls.get();
+  }
+}

@@ -1,0 +1,93 @@
+package io.ferrylog.internal.runtime;
+
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFailedException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a log is running, closing or has failed. There is no way back from either.
+ *
+ * <p>Failing is one store, since the thread that meets a fault may have no heap or stack for more.
+ * The watcher thread sees it, and tells everybody who waits.
+ */
+public final class Health {
+  private final Path directory;
+  private final Worker watcher;
+  private volatile @Nullable Throwable cause;
+  private volatile boolean closing;
+
+  Health(Path directory, Worker watcher) {
+    this.directory = directory;
+    this.watcher = watcher;
+  }
+
+  /** Fails the log, unless it has failed before. */
+  public void fail(Throwable error) {
+    synchronized (this) {
+      if (cause == null) {
+        cause = error;
+      }
+    }
+    watcher.wake();
+  }
+
+  /** Refuses new work from now on, and returns whether this call was the first to do so. */
+  public boolean beginClosing() {
+    boolean first;
+    synchronized (this) {
+      first = !closing;
+      closing = true;
+    }
+    watcher.wake();
+    return first;
+  }
+
+  public boolean hasFailed() {
+    return cause != null;
+  }
+
+  public boolean isClosing() {
+    return closing;
+  }
+
+  /** Returns whether the log takes new work. */
+  public boolean isRunning() {
+    return cause == null && !closing;
+  }
+
+  public void checkNotFailed() throws WalFailedException {
+    if (cause != null) {
+      watcher.wake(); // The thread that stored the cause may not have got that far.
+      throw failure();
+    }
+  }
+
+  public void checkRunning() throws WalException {
+    checkNotFailed();
+    if (closing) {
+      throw closed();
+    }
+  }
+
+  public WalClosedException closed() {
+    return new WalClosedException("The log in " + directory + " is closed");
+  }
+
+  /** Returns a new exception, with the caller's stack, for a failure that has happened. */
+  public WalFailedException failure() {
+    Throwable first = cause;
+    if (first == null) {
+      throw new IllegalStateException("The log in " + directory + " has not failed");
+    }
+    return new WalFailedException(
+        "The log in "
+            + directory
+            + " has failed ("
+            + first
+            + "). Records that were not yet durable may or may not survive; close the log and open"
+            + " it again to recover",
+        first);
+  }
+}

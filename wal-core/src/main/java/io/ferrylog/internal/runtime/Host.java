@@ -1,0 +1,45 @@
+package io.ferrylog.internal.runtime;
+
+import java.nio.file.Path;
+import java.util.concurrent.ThreadFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the application's JVM gives a log: threads, time, and somewhere to send messages.
+ *
+ * @param threadFactory the application's, or null for daemon threads named after their role
+ */
+public record Host(Path directory, @Nullable ThreadFactory threadFactory, Clock clock) {
+  private static final System.Logger LOGGER = System.getLogger("io.ferrylog");
+
+  /** Returns a thread that has not been started. */
+  Thread newThread(String role, Runnable body) {
+    if (threadFactory == null) {
+      return newDaemon(role, body);
+    }
+    Thread thread = threadFactory.newThread(body);
+    if (thread == null) {
+      throw new IllegalStateException("threadFactory made no thread for the log's " + role);
+    }
+    return thread;
+  }
+
+  /** Returns a thread that has not been started, without running the application's factory. */
+  Thread newDaemon(String role, Runnable body) {
+    Thread thread = new Thread(body, "ferrylog-" + role + "-" + directory.getFileName());
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  /**
+   * Logs a message. The logger's handlers are the application's code and may block, so this is for
+   * a caller's thread or one that the log can do without.
+   */
+  public static void log(System.Logger.Level level, String message, @Nullable Throwable cause) {
+    try {
+      LOGGER.log(level, message, cause);
+    } catch (Throwable e) {
+      // There is nowhere left to report this.
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package io.ferrylog.internal.runtime;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A mapping or direct memory that is released when it is closed, and not at some later collection.
+ *
+ * <p>From JDK 22 on it belongs to an {@code Arena}, and a buffer that outlives it throws when it is
+ * used. Before that, such a buffer would kill the JVM. So its owner closes it only when no thread
+ * can use it, and memory that the application has seen is left to the collector there.
+ */
+public final class OffHeap implements Closeable {
+  /** Direct I/O needs addresses that are multiples of this. */
+  private static final int ALIGNMENT_BYTES = 4096;
+
+  /** Whether each native call on such a buffer updates a counter that all threads share. */
+  public static final boolean USES_ARENAS = Runtime.version().feature() >= 22;
+
+  private @Nullable ByteBuffer buffer;
+  private final AutoCloseable release;
+  private boolean exposed;
+
+  /** Takes a buffer and what releases it. */
+  public OffHeap(ByteBuffer buffer, AutoCloseable release) {
+    this.buffer = buffer;
+    this.release = release;
+  }
+
+  /** Returns zeroed memory that direct I/O accepts. */
+  public static OffHeap allocate(int bytes) throws IOException {
+    if (USES_ARENAS) {
+      return inArena(arena -> call(Arenas.ALLOCATE, arena, (long) bytes, (long) ALIGNMENT_BYTES));
+    }
+    ByteBuffer whole = ByteBuffer.allocateDirect(bytes + ALIGNMENT_BYTES);
+    return new OffHeap(whole.alignedSlice(ALIGNMENT_BYTES).slice(0, bytes), new Cleaning(whole));
+  }
+
+  /** Maps the start of a file, shared and writable. */
+  public static OffHeap map(FileChannel channel, int bytes) throws IOException {
+    FileChannel.MapMode mode = FileChannel.MapMode.READ_WRITE;
+    if (USES_ARENAS) {
+      return inArena(arena -> call(Arenas.MAP, channel, mode, 0L, (long) bytes, arena));
+    }
+    ByteBuffer mapping = channel.map(mode, 0, bytes);
+    return new OffHeap(mapping, new Cleaning(mapping));
+  }
+
+  public ByteBuffer buffer() {
+    return Objects.requireNonNull(buffer, "released");
+  }
+
+  /** Notes that the application may have kept a view of this memory. */
+  public void markExposed() {
+    exposed = true;
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (buffer == null) {
+      return;
+    }
+    try {
+      if (release instanceof Cleaning cleaning && exposed) {
+        cleaning.leaveToCollector();
+      }
+      release.close();
+    } catch (Exception e) {
+      throw new IOException("Cannot release off-heap memory", e);
+    }
+    buffer = null;
+  }
+
+  private interface SegmentMaker {
+    Object makeIn(AutoCloseable arena) throws IOException;
+  }
+
+  private static OffHeap inArena(SegmentMaker maker) throws IOException {
+    AutoCloseable arena = (AutoCloseable) call(Arenas.OF_SHARED, null);
+    try {
+      return new OffHeap((ByteBuffer) call(Arenas.AS_BYTE_BUFFER, maker.makeIn(arena)), arena);
+    } catch (IOException | RuntimeException | Error e) {
+      call(Arenas.CLOSE, arena);
+      throw e;
+    }
+  }
+
+  private static Object call(Method method, @Nullable Object target, Object... arguments)
+      throws IOException {
+    try {
+      return Objects.requireNonNullElse(method.invoke(target, arguments), Void.TYPE);
+    } catch (InvocationTargetException e) {
+      throw IoTask.rethrown(Objects.requireNonNullElse(e.getCause(), e));
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("Cannot call " + method, e);
+    }
+  }
+
+  /** The foreign memory API, which code for JDK 17 cannot name. */
+  private static final class Arenas {
+    static final Method OF_SHARED;
+    static final Method ALLOCATE;
+    static final Method CLOSE;
+    static final Method MAP;
+    static final Method AS_BYTE_BUFFER;
+
+    static {
+      try {
+        Class<?> arena = Class.forName("java.lang.foreign.Arena");
+        OF_SHARED = arena.getMethod("ofShared");
+        ALLOCATE = arena.getMethod("allocate", long.class, long.class);
+        CLOSE = arena.getMethod("close");
+        MAP =
+            FileChannel.class.getMethod(
+                "map", FileChannel.MapMode.class, long.class, long.class, arena);
+        AS_BYTE_BUFFER = Class.forName("java.lang.foreign.MemorySegment").getMethod("asByteBuffer");
+      } catch (ReflectiveOperationException e) {
+        throw new LinkageError("This JDK lacks the foreign memory API", e);
+      }
+    }
+  }
+
+  /** Frees a buffer before JDK 22. From JDK 24 on, this way would print a warning. */
+  private static final class Cleaning implements AutoCloseable {
+    private @Nullable ByteBuffer whole;
+
+    Cleaning(ByteBuffer whole) {
+      this.whole = whole;
+    }
+
+    void leaveToCollector() {
+      whole = null;
+    }
+
+    @Override
+    public void close() throws IOException, ReflectiveOperationException {
+      if (whole != null) {
+        Class<?> unsafe = Class.forName("sun.misc.Unsafe");
+        Field instance = unsafe.getDeclaredField("theUnsafe");
+        instance.setAccessible(true);
+        call(unsafe.getMethod("invokeCleaner", ByteBuffer.class), instance.get(null), whole);
+        whole = null;
+      }
+    }
+  }
+}

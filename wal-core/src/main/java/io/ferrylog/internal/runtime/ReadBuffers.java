@@ -1,0 +1,66 @@
+package io.ferrylog.internal.runtime;
+
+import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The direct memory that all readers of a JVM share: at most 5 MiB, however many they are. Any
+ * thread may call it.
+ *
+ * <p>The application sees this memory, also by its bare address through Agrona and Chronicle, so it
+ * is never freed by hand. The pool refers to it weakly. A buffer that is idle, or was never given
+ * back, goes with the next collection that finds it.
+ */
+public final class ReadBuffers {
+  public static final int BYTES = 256 << 10;
+
+  private static final int FOR_READERS = 16;
+  private static final int FOR_ALL = FOR_READERS + 4;
+
+  private static final class Entry {
+    WeakReference<@Nullable ByteBuffer> memory = new WeakReference<>(null);
+    boolean lent;
+  }
+
+  private static final List<Entry> ENTRIES = Stream.generate(Entry::new).limit(FOR_ALL).toList();
+
+  private ReadBuffers() {}
+
+  /** Lends a buffer for the life of a reader, or returns null if none is left. */
+  public static @Nullable ByteBuffer borrowForReader() {
+    return borrow(FOR_READERS);
+  }
+
+  /** Lends a buffer for one call, or returns null. Open readers cannot use up all of these. */
+  public static @Nullable ByteBuffer borrowBriefly() {
+    return borrow(FOR_ALL);
+  }
+
+  private static synchronized @Nullable ByteBuffer borrow(int entries) {
+    for (int i = 0; i < entries; i++) {
+      Entry entry = ENTRIES.get(i);
+      ByteBuffer memory = entry.memory.get();
+      if (memory == null) {
+        memory = ByteBuffer.allocateDirect(BYTES);
+        entry.memory = new WeakReference<>(memory);
+      } else if (entry.lent) {
+        continue;
+      }
+      entry.lent = true;
+      return memory.clear();
+    }
+    return null;
+  }
+
+  /** Takes back a buffer that no thread uses any longer. Any other buffer is ignored. */
+  public static synchronized void giveBack(ByteBuffer memory) {
+    for (int i = 0; i < FOR_ALL; i++) {
+      if (ENTRIES.get(i).memory.refersTo(memory)) {
+        ENTRIES.get(i).lent = false;
+      }
+    }
+  }
+}

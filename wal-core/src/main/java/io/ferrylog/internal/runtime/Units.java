@@ -1,0 +1,156 @@
+package io.ferrylog.internal.runtime;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.format.DateTimeParseException;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Sizes, durations and switches as people type them, for properties and the command line. Text that
+ * is wrong, or could be read in two ways, gets an {@link IllegalArgumentException} that quotes it.
+ */
+public final class Units {
+  private static final String NUMBER = "([0-9.][0-9.,_' ]*+)";
+  private static final Pattern SIZE = Pattern.compile(NUMBER + "(?:([kmgt])(?:i?b?)|b|bytes?)?");
+  private static final Pattern DURATION_PART = Pattern.compile(NUMBER + "([a-zμ]+) *");
+  private static final Pattern DECIMAL = Pattern.compile("[0-9]*\\.?[0-9]+");
+  private static final Pattern GROUPED = Pattern.compile("[1-9][0-9]{0,2}([,_' ][0-9]{3})+");
+  private static final Pattern FRACTION_OR_GROUP = Pattern.compile("[1-9][0-9]{0,2}[.,][0-9]{3}");
+  private static final Pattern QUOTED = Pattern.compile("([\"'])(.*)\\1");
+  private static final String SIZE_PREFIXES = "kmgt";
+  private static final List<String> SIZE_NAMES = List.of("B", "KiB", "MiB", "GiB", "TiB");
+
+  private Units() {}
+
+  /** Reads 65536, 64k, 64MiB or 1.5 GB. Units are powers of 1,024, as in the JVM's flags. */
+  public static long parseBytes(String text) {
+    String expected = "a size, such as 65536, 64k or 1.5 GiB";
+    Matcher size = SIZE.matcher(normalize(text));
+    if (!size.matches()) {
+      throw isNot(text, expected);
+    }
+    String prefix = size.group(2);
+    if (prefix == null) {
+      return whole(text, size.group(1), expected);
+    }
+    long unitBytes = 1L << (10 * (SIZE_PREFIXES.indexOf(prefix) + 1));
+    return toLong(text, number(text, size.group(1)).multiply(BigDecimal.valueOf(unitBytes)));
+  }
+
+  /** Reads 200ms, 1.5 s, 2 minutes, 1m30s or PT0.2S. A bare number is refused. */
+  public static Duration parseDuration(String text) {
+    String expected = "a duration with a unit, such as 200ms, 5s or 1min";
+    String plain = normalize(text);
+    if (plain.startsWith("p")) {
+      try {
+        return Duration.parse(plain);
+      } catch (DateTimeParseException e) {
+        throw isNot(text, expected);
+      }
+    }
+    BigDecimal nanos = BigDecimal.ZERO;
+    Matcher part = DURATION_PART.matcher(plain);
+    do {
+      long unitNanos = part.lookingAt() ? nanosOf(part.group(2)) : 0;
+      if (unitNanos == 0) {
+        throw isNot(text, expected);
+      }
+      nanos = nanos.add(number(text, part.group(1)).multiply(BigDecimal.valueOf(unitNanos)));
+    } while (part.region(part.end(), plain.length()).regionStart() < plain.length());
+    return Duration.ofNanos(toLong(text, nanos));
+  }
+
+  /** Reads true, yes, on or 1, and their opposites. */
+  public static boolean parseSwitch(String text) {
+    return switch (normalize(text)) {
+      case "true", "yes", "on", "1" -> true;
+      case "false", "no", "off", "0" -> false;
+      default -> throw isNot(text, "true or false");
+    };
+  }
+
+  /** Reads a size, or a word for no limit, which gives {@link Long#MAX_VALUE}. */
+  public static long parseLimit(String text) {
+    return isUnlimited(text) ? Long.MAX_VALUE : parseBytes(text);
+  }
+
+  /** Reads a whole number, or a word for no limit, which gives {@link Long#MAX_VALUE}. */
+  public static long parseCountLimit(String text) {
+    return isUnlimited(text)
+        ? Long.MAX_VALUE
+        : whole(text, normalize(text), "a whole number, such as 10000, or unlimited");
+  }
+
+  private static boolean isUnlimited(String text) {
+    return List.of("none", "unlimited").contains(normalize(text));
+  }
+
+  /** Reads an LSN, also with the word and the punctuation that it has in a message. */
+  public static long parseLsn(String text) {
+    String digits = normalize(text).replaceAll("^lsn[ :=]*|[.,;:]$", "");
+    return whole(text, digits, "an LSN, which is a whole number such as 4096");
+  }
+
+  /** Returns a size with three digits or so, such as 512 B, 64 MiB or 1.5 GiB. */
+  public static String formatBytes(long bytes) {
+    int unit = Math.min((63 - Long.numberOfLeadingZeros(bytes | 1)) / 10, SIZE_NAMES.size() - 1);
+    String amount = String.format(Locale.ROOT, "%.1f", (double) bytes / (1L << (10 * unit)));
+    return amount.replace(".0", "") + " " + SIZE_NAMES.get(unit);
+  }
+
+  /** Returns 0 for an unknown unit. */
+  private static long nanosOf(String unit) {
+    return switch (unit) {
+      case "ns", "nanosecond", "nanoseconds" -> 1;
+      case "us", "μs", "microsecond", "microseconds" -> 1_000;
+      case "ms", "msec", "millis", "millisecond", "milliseconds" -> 1_000_000;
+      case "s", "sec", "secs", "second", "seconds" -> Duration.ofSeconds(1).toNanos();
+      case "m", "min", "mins", "minute", "minutes" -> Duration.ofMinutes(1).toNanos();
+      case "h", "hr", "hrs", "hour", "hours" -> Duration.ofHours(1).toNanos();
+      case "d", "day", "days" -> Duration.ofDays(1).toNanos();
+      default -> 0;
+    };
+  }
+
+  /** Drops case, quotes and padding, and makes the odd spaces of pasted text plain. */
+  private static String normalize(String text) {
+    String plain = text.replaceAll("[\\h\\v]+", " ").replace('µ', 'μ').strip();
+    Matcher quoted = QUOTED.matcher(plain);
+    return (quoted.matches() ? quoted.group(2).strip() : plain).toLowerCase(Locale.ROOT);
+  }
+
+  private static long whole(String text, String digits, String expected) {
+    String plain = ungroup(digits.strip());
+    if (!plain.matches("[0-9]+")) {
+      throw isNot(text, expected);
+    }
+    return toLong(text, new BigDecimal(plain));
+  }
+
+  private static BigDecimal number(String text, String digits) {
+    String plain = ungroup(digits.strip());
+    if (FRACTION_OR_GROUP.matcher(digits.strip()).matches() || !DECIMAL.matcher(plain).matches()) {
+      throw new IllegalArgumentException(
+          "'" + text + "' has a number that is unclear; write it like 1500 or 1.5");
+    }
+    return new BigDecimal(plain);
+  }
+
+  private static String ungroup(String digits) {
+    return GROUPED.matcher(digits).matches() ? digits.replaceAll("[^0-9]", "") : digits;
+  }
+
+  private static long toLong(String text, BigDecimal value) {
+    if (value.compareTo(BigDecimal.valueOf(Long.MAX_VALUE)) > 0) {
+      throw new IllegalArgumentException("'" + text + "' is too large");
+    }
+    return value.longValue();
+  }
+
+  private static IllegalArgumentException isNot(String text, String expected) {
+    return new IllegalArgumentException("'" + text + "' is not " + expected);
+  }
+}

@@ -1,0 +1,179 @@
+package io.ferrylog.internal.runtime;
+
+import java.io.IOException;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of the log's threads. Any thread may wake it or wait for it.
+ *
+ * <p>A thread factory may wrap the work in code of its own, which can throw or block. So a worker
+ * knows by itself whether its work has begun and ended, and waits only briefly for the thread.
+ */
+public final class Worker {
+  private static final long BEGIN_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+  private static final long EXIT_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long JOIN_MILLIS = 10;
+  private static final long FIRST_LOOK_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+
+  /** The thread's whole life. */
+  @FunctionalInterface
+  public interface Body {
+    void run() throws IOException;
+  }
+
+  private final Host host;
+  private final String role;
+  private final Counters counters;
+  private volatile @Nullable Thread thread;
+
+  /** The thread that is in the body. It was once in it if {@link #begun} is set. */
+  private volatile @Nullable Thread working;
+
+  private volatile boolean begun;
+  private boolean calledOff;
+
+  Worker(Host host, String role, Counters counters) {
+    this.host = host;
+    this.role = role;
+    this.counters = counters;
+  }
+
+  /** Starts the thread. What the body throws goes to {@code onError}, until that has returned. */
+  public void start(Body body, Consumer<Throwable> onError) {
+    Thread made = host.newThread(role, () -> run(body, onError));
+    thread = made;
+    made.start();
+  }
+
+  /**
+   * Carries on in a new thread, because the present one is stuck in the application's code. That
+   * one must leave the body once {@link #isCurrentThread} is false for it.
+   */
+  public void replace(Body body, Consumer<Throwable> onError) {
+    Thread made = host.newDaemon(role, () -> run(body, onError));
+    synchronized (this) {
+      made.start();
+      thread = made;
+      working = made;
+    }
+  }
+
+  private void run(Body body, Consumer<Throwable> onError) {
+    Thread current;
+    synchronized (this) {
+      if (calledOff) {
+        return;
+      }
+      current = Thread.currentThread();
+      working = current;
+      begun = true;
+    }
+    try {
+      body.run();
+    } catch (Throwable e) {
+      for (boolean reported = false; !reported; ) {
+        try {
+          onError.accept(e);
+          reported = true;
+        } catch (VirtualMachineError again) {
+          // The report is a store, which needs no heap and little stack, so it gets through soon.
+        }
+      }
+    } finally {
+      synchronized (this) {
+        if (working == current) {
+          working = null;
+        }
+      }
+    }
+  }
+
+  /** Waits until a thread that was started has come to the body, and throws if it never will. */
+  public void awaitBegun() {
+    Thread started = thread;
+    long startNanos = host.clock().nanoTime();
+    while (!begun
+        && started != null
+        && started.isAlive()
+        && host.clock().nanosLeft(startNanos, BEGIN_PATIENCE_NANOS) > 0) {
+      Backoff.sleep(host.clock(), FIRST_LOOK_NANOS);
+    }
+    if (started != null && !hasBegunOrNeverWill()) {
+      throw new IllegalStateException(
+          "The thread that threadFactory made for the log's " + role + " did not run its task");
+    }
+  }
+
+  /** Returns whether the body has begun, and otherwise sees to it that it never does. */
+  synchronized boolean hasBegunOrNeverWill() {
+    calledOff = !begun;
+    return begun;
+  }
+
+  /** Returns whether a thread is in the body. */
+  public boolean isWorking() {
+    return working != null;
+  }
+
+  public boolean isCurrentThread() {
+    return Thread.currentThread() == working;
+  }
+
+  /** Ends the thread's current or next park. */
+  public void wake() {
+    LockSupport.unpark(working);
+  }
+
+  public void interrupt() {
+    Thread current = working;
+    if (current != null) {
+      current.interrupt();
+    }
+  }
+
+  /** Sleeps until woken, for at most this long, or for no reason. For the worker's own thread. */
+  public void park(long nanos) {
+    host.clock().park(this, nanos);
+    Thread.interrupted(); // A stray interrupt would end every later park, and close a channel.
+    counters.countWakeUp();
+  }
+
+  /**
+   * Waits until the body has ended, and briefly for the end of its thread. Returns false if the
+   * time ran out first. It keeps the interrupt flag.
+   */
+  public boolean join(long timeoutNanos) {
+    if (!hasBegunOrNeverWill() && thread == null) {
+      return true;
+    }
+    Clock clock = host.clock();
+    long startNanos = clock.nanoTime();
+    while (isWorking()) {
+      if (clock.nanosLeft(startNanos, timeoutNanos) <= 0) {
+        return false;
+      }
+      joinBriefly();
+    }
+    long endedNanos = clock.nanoTime();
+    while (!joinBriefly() && clock.nanosLeft(endedNanos, EXIT_PATIENCE_NANOS) > 0) {}
+    return true;
+  }
+
+  private boolean joinBriefly() {
+    Thread current = Objects.requireNonNull(thread);
+    boolean interrupted = Thread.interrupted();
+    try {
+      current.join(JOIN_MILLIS);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    return !current.isAlive();
+  }
+}

@@ -1,0 +1,73 @@
+package io.ferrylog.internal.space;
+
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.Lsns;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * A blank file in the making. Java cannot ask for blocks without writing them, and a force is
+ * cheapest on blocks that have been written before, so it is filled with zeros. That is done in
+ * steps, between which the thread sees to other work.
+ */
+final class Draft implements Closeable {
+  /** Bounds what a commit's force can queue behind. */
+  private static final int FORCE_EVERY_BYTES = 8 << 20;
+
+  private final LogDirectory directory;
+  private final DiskFile file;
+  private final long sizeBytes;
+  private final boolean sparse;
+  private long filledBytes;
+  private boolean forcing;
+
+  Draft(LogDirectory directory, Disk.Access access, long sizeBytes, boolean sparse)
+      throws IOException {
+    this.directory = directory;
+    this.sizeBytes = sizeBytes;
+    this.sparse = sparse;
+    directory.disk().delete(directory.draft());
+    directory.disk().open(directory.draft(), Disk.Access.CREATE).close();
+    this.file = directory.disk().open(directory.draft(), access);
+  }
+
+  /** Fills some more, and returns whether the file has its size. */
+  boolean step(Zeros zeros) throws IOException {
+    long offset = sparse ? sizeBytes - Lsns.BLOCK_BYTES : filledBytes;
+    filledBytes = offset + zeros.write(file, offset, sizeBytes - offset);
+    if (filledBytes < sizeBytes && filledBytes % FORCE_EVERY_BYTES == 0) {
+      forcing = true;
+      file.force();
+      forcing = false;
+    }
+    return filledBytes == sizeBytes;
+  }
+
+  /** Returns whether a force has failed, after which the file's blocks cannot be counted on. */
+  boolean hasFailedForce() {
+    return forcing;
+  }
+
+  /** Returns the size of the file if it were finished now. */
+  long filledBytes() {
+    return Lsns.alignDown(filledBytes);
+  }
+
+  /** Closes the file, and gives it its name. The caller syncs the directory. */
+  void finishAs(Path name) throws IOException {
+    file.truncate(filledBytes());
+    file.force();
+    file.close();
+    directory.disk().rename(directory.draft(), name);
+  }
+
+  /** Gives the file up. */
+  @Override
+  public void close() throws IOException {
+    file.close();
+    directory.disk().delete(directory.draft());
+  }
+}

@@ -1,0 +1,261 @@
+package io.ferrylog.internal.store;
+
+import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.frontier.WaitList;
+import io.ferrylog.internal.frontier.Waiter;
+import io.ferrylog.internal.runtime.Backoff;
+import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.runtime.Health;
+import io.ferrylog.internal.runtime.IoTask;
+import io.ferrylog.internal.runtime.LogContext;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that does all file work that a commit should not wait for: it makes spares, forces the
+ * durable mark, and carries out callers' {@linkplain Request requests}. Being one thread, it puts
+ * those in order without a lock that a caller could die with. It sleeps unless there is work.
+ */
+public final class Housekeeper {
+  /** Leaves time for the force itself within the second that is promised. */
+  private static final long MARK_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(900);
+
+  /**
+   * How often it looks for the end of an append or a backup, whose thread may die before it says.
+   */
+  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  /** Takes a drained log into the epoch that the store has just begun. */
+  @FunctionalInterface
+  public interface EpochStarter {
+    void startEpoch() throws IOException;
+  }
+
+  private final LogContext context;
+  private final Health health;
+  private final Frontiers frontiers;
+  private final SegmentStore store;
+  private final SpaceKeeper space;
+  private final EpochStarter sink;
+  private final WaitList requests;
+  private final AtomicBoolean sweepWanted = new AtomicBoolean();
+  private volatile boolean refusing;
+
+  private boolean markIsBehind;
+  private long markDueNanos;
+
+  public Housekeeper(
+      LogContext context,
+      Frontiers frontiers,
+      SegmentStore store,
+      EpochStarter sink,
+      long maxLogBytes) {
+    this.context = context;
+    this.health = context.health();
+    this.frontiers = frontiers;
+    this.store = store;
+    this.space = new SpaceKeeper(context.clock(), frontiers, store, maxLogBytes);
+    this.sink = sink;
+    this.requests = new WaitList(context);
+  }
+
+  /** Returns the callers that wait, whom the watcher wakes if the log fails. */
+  public WaitList requests() {
+    return requests;
+  }
+
+  /** Has a request carried out, and waits for that despite interrupts. Any thread may call it. */
+  public void call(Request request) throws IOException {
+    health.checkRunning();
+    requests.join(request);
+    context.housekeeper().wake();
+    requests.await(request, () -> request.isAnswered() || refusing || health.hasFailed());
+    if (!request.isAnswered()) {
+      health.checkRunning();
+    }
+    Exception refusal = request.refusal();
+    if (refusal != null) {
+      throw IoTask.rethrown(refusal);
+    }
+  }
+
+  /** Asks for the removal of segments that were kept for a reason which has ended. */
+  public void requestSweep() {
+    sweepWanted.set(true);
+    context.housekeeper().wake();
+  }
+
+  /** Lets appends begin in the epoch that recovery has begun. For the thread that opens the log. */
+  public void admitAppends() {
+    space.publishLimits();
+    frontiers.resumeAppends();
+  }
+
+  /** Works until the log is closing or has failed. */
+  public void run() throws IOException {
+    while (health.isRunning()) {
+      boolean served = serveRequests();
+      doChores();
+      if (!served) {
+        rest(Clock.FOREVER);
+      }
+    }
+  }
+
+  /**
+   * Serves the oldest request and those that can share its work. Returns false if there is none.
+   */
+  private boolean serveRequests() throws IOException {
+    Request first = oldestRequest();
+    if (first instanceof Request.OfClaims change) {
+      changeClaims(change);
+    } else if (first instanceof Request.Cut cut) {
+      cut(cut);
+    } else if (first instanceof Request.Snapshot snapshot) {
+      store.retention().add(snapshot.pin);
+      long durableLsn = frontiers.durableLsn(); // before the chain, which must cover it
+      snapshot.moment = new Request.Moment(store.state(), store.chain(), durableLsn);
+      answer(snapshot);
+    }
+    return first != null;
+  }
+
+  private @Nullable Request oldestRequest() {
+    return (Request) requests.oldest();
+  }
+
+  private void answer(Request request) {
+    request.answer();
+    requests.dismiss(request);
+  }
+
+  private void changeClaims(Request.OfClaims first) throws IOException {
+    List<Request> group = new ArrayList<>();
+    Claims claims = store.state().claims();
+    for (Waiter next = first;
+        next instanceof Request.OfClaims change;
+        next = requests.after(next)) {
+      group.add(change);
+      try {
+        claims = change.edit.applyTo(claims);
+      } catch (IOException | IllegalArgumentException | IllegalStateException e) {
+        change.refuse(e);
+      }
+    }
+    store.retain(claims, frontiers.durableLsn());
+    space.publishLimits();
+    group.forEach(this::answer);
+  }
+
+  private void cut(Request.Cut cut) throws IOException {
+    boolean needed = false;
+    try {
+      needed = cut.check.removesAny();
+    } catch (IOException | IllegalArgumentException | IllegalStateException e) {
+      cut.refuse(e);
+    }
+    if (needed) {
+      awaitBackups();
+      drain();
+      health.checkNotFailed();
+      try {
+        store.beginEpoch(cut.fromLsn, frontiers.reservedLsn());
+        sink.startEpoch(); // after the trim, so that the archive gets the shorter file
+        store.discardLeftovers();
+      } catch (SegmentStore.EpochRefusedException e) {
+        cut.refuse(e);
+      }
+      admitAppends();
+    }
+    answer(cut);
+  }
+
+  private void awaitBackups() throws IOException {
+    while (store.retention().isPinned()) {
+      doChores();
+      if (health.isRunning()) {
+        rest(POLL_NANOS);
+      } else {
+        context.housekeeper().park(POLL_NANOS);
+      }
+    }
+  }
+
+  /** Stops appends, and waits until those that were accepted are durable or the log has failed. */
+  private void drain() throws IOException {
+    frontiers.pauseAppends();
+    for (int attempt = 0; !frontiers.isDrained(); ) {
+      forceMarkIfDue();
+      long durableLsn = frontiers.durableLsn();
+      if (durableLsn < frontiers.reservedLsn() && !health.hasFailed()) {
+        frontiers.restHousekeeper(Long.MAX_VALUE, durableLsn + 1, POLL_NANOS);
+      } else {
+        attempt = Backoff.pause(context.clock(), attempt);
+      }
+    }
+  }
+
+  private void doChores() throws IOException {
+    if (health.isRunning()) {
+      if (sweepWanted.getAndSet(false)) {
+        sweep();
+      }
+      space.work();
+    }
+    forceMarkIfDue();
+  }
+
+  private void sweep() throws IOException {
+    store.retain(store.state().claims(), frontiers.durableLsn());
+  }
+
+  private void forceMarkIfDue() throws IOException {
+    long nowNanos = context.clock().nanoTime();
+    if (markIsBehind && nowNanos - markDueNanos >= 0 && !health.hasFailed()) {
+      markIsBehind = false;
+      store.control().forceMark(frontiers.durableLsn());
+    }
+    if (!markIsBehind && frontiers.durableLsn() > store.control().forcedMarkLsn()) {
+      markIsBehind = true;
+      markDueNanos = nowNanos + MARK_DELAY_NANOS;
+    }
+  }
+
+  /**
+   * Sleeps for at most this long, unless there is a chore. Those who bring work wake the thread.
+   */
+  private void rest(long maxNanos) {
+    long nanos = Math.min(maxNanos, space.nanosUntilWork());
+    if (markIsBehind) {
+      nanos = Math.min(nanos, markDueNanos - context.clock().nanoTime());
+    }
+    // Looked at last: a lock inside the disk's calls may have used up a wake-up.
+    boolean asked = sweepWanted.get() || (maxNanos == Clock.FOREVER && oldestRequest() != null);
+    if (nanos > 0 && !asked && health.isRunning()) {
+      long markLsn = markIsBehind ? Long.MAX_VALUE : store.control().forcedMarkLsn() + 1;
+      frontiers.restHousekeeper(space.awaitedWrittenLsn(), markLsn, nanos);
+    }
+  }
+
+  /**
+   * Refuses all requests from now on, and waits for the appends and backups that are under way. The
+   * log must have stopped running. It may be called again after an error.
+   */
+  public void finishWork() throws IOException {
+    refusing = true;
+    requests.wakeAll();
+    drain();
+    awaitBackups();
+  }
+
+  /** Frees what can be freed and forces the mark, once all else has stopped. */
+  public void leaveTidy() throws IOException {
+    sweep();
+    store.control().forceMark(frontiers.durableLsn());
+  }
+}

@@ -1,0 +1,87 @@
+package io.ferrylog.internal.store;
+
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.frontier.Waiter;
+import java.io.IOException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a caller asks of the {@link Housekeeper}. It is checked and done on that thread, in turn.
+ */
+public abstract sealed class Request extends Waiter {
+  private volatile boolean answered;
+  private volatile @Nullable Exception refusal;
+
+  private Request() {
+    super(0);
+  }
+
+  /** A change to the claims. All that wait together share one update of the control file. */
+  public static final class OfClaims extends Request {
+    /** Returns the claims with the change, or throws to refuse it. */
+    @FunctionalInterface
+    public interface Edit {
+      Claims applyTo(Claims claims) throws IOException;
+    }
+
+    final Edit edit;
+
+    public OfClaims(Edit edit) {
+      this.edit = edit;
+    }
+  }
+
+  /** Removes the records from a position on. */
+  public static final class Cut extends Request {
+    /** Returns whether there is anything to remove, or throws to refuse. */
+    @FunctionalInterface
+    public interface Check {
+      boolean removesAny() throws IOException;
+    }
+
+    final long fromLsn;
+    final Check check;
+
+    public Cut(long fromLsn, Check check) {
+      this.fromLsn = fromLsn;
+      this.check = check;
+    }
+  }
+
+  /** Keeps all files for a backup, and notes what the log holds at that moment. */
+  public static final class Snapshot extends Request {
+    final Retention.Pin pin;
+    @Nullable Moment moment;
+
+    public Snapshot(Retention.Pin pin) {
+      this.pin = pin;
+    }
+
+    public Moment moment() {
+      return Objects.requireNonNull(moment);
+    }
+  }
+
+  /** A state of the control file, the chain that goes with it, and how far that is durable. */
+  public record Moment(ControlState state, Chain chain, long durableLsn) {}
+
+  final boolean isAnswered() {
+    return answered;
+  }
+
+  final void refuse(Exception reason) {
+    refusal = reason;
+  }
+
+  final @Nullable Exception refusal() {
+    return refusal;
+  }
+
+  final void answer() {
+    answered = true;
+    wake();
+  }
+}

@@ -1,0 +1,124 @@
+package io.ferrylog.internal.store;
+
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.format.ControlState.Start;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.space.LentFiles;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides where the log starts. Records are kept for the application and for its holds; files are
+ * also kept for the archive and for backups. Thread-safe.
+ */
+public final class Retention {
+  /** Keeps every file for a backup, from when it is added until it is released. */
+  public static final class Pin {
+    /** A field, so that a thread with no stack left can set it. */
+    public volatile boolean released;
+  }
+
+  private final boolean archives;
+  private final LentFiles lent;
+  private final List<Pin> pins = new CopyOnWriteArrayList<>();
+  private volatile long archivedSequence;
+
+  /** The segment that the archiver is working on, unless a cut has changed it since. */
+  private @Nullable SegmentHeader offered;
+
+  Retention(boolean archives, long archivedSequence, LentFiles lent) {
+    this.archives = archives;
+    this.archivedSequence = archivedSequence;
+    this.lent = lent;
+  }
+
+  /** For the thread that removes files. */
+  void add(Pin pin) {
+    pins.removeIf(old -> old.released);
+    pins.add(pin);
+  }
+
+  public boolean isPinned() {
+    return !pins.isEmpty() && pins.stream().anyMatch(pin -> !pin.released);
+  }
+
+  /** Lends the archiver the next segment, if one is finished. */
+  synchronized @Nullable SegmentHeader offer(Chain chain, long durableLsn) {
+    offered = awaitingArchive(chain, durableLsn);
+    if (offered != null) {
+      lent.lend(offered.sequence());
+    }
+    return offered;
+  }
+
+  /**
+   * Ends the loan. Returns false if the offer was withdrawn, so that its outcome does not count.
+   */
+  synchronized boolean endOffer(boolean copied) {
+    SegmentHeader segment = offered;
+    if (copied && segment != null) {
+      archivedSequence = segment.sequence();
+    }
+    offered = null;
+    lent.takeBack();
+    return segment != null;
+  }
+
+  /**
+   * Makes the archiver's present call count for nothing, if it is on this segment or a later one.
+   */
+  public synchronized void withdrawOfferFrom(long sequence) {
+    if (offered != null && offered.sequence() >= sequence) {
+      offered = null;
+    }
+  }
+
+  /** Returns the oldest finished segment that the archive still has to take. */
+  public @Nullable SegmentHeader awaitingArchive(Chain chain, long durableLsn) {
+    int index = chain.countThrough(archivedSequence);
+    return archives && chain.isFinished(index, durableLsn) ? chain.segments().get(index) : null;
+  }
+
+  /** Returns where the log may start, given these claims. */
+  Start startFor(Claims claims, Chain chain, long durableLsn) {
+    long firstLsn = Math.max(chain.startLsn(), claims.neededLsn());
+    long archived = archivedSequence;
+    boolean pinned = isPinned();
+    int index = 0;
+    while (!pinned
+        && chain.endLsn(index) <= firstLsn
+        && chain.isFinished(index, durableLsn)
+        && (!archives || chain.segments().get(index).sequence() <= archived)) {
+      index++;
+    }
+    return new Start(firstLsn, chain.segments().get(index).sequence(), archived);
+  }
+
+  /** Returns how many bytes of frames are kept, of those before {@code endLsn}. */
+  public long retainedBytes(Chain chain, long durableLsn, long endLsn) {
+    SegmentHeader unarchived = awaitingArchive(chain, durableLsn);
+    long fromLsn = unarchived == null ? Long.MAX_VALUE : unarchived.baseLsn();
+    return chain.bytesBetween(Math.min(fromLsn, chain.firstLsn()), endLsn);
+  }
+
+  /** Names what keeps the oldest of the retained bytes. */
+  public String retainedBy(ControlState state, Chain chain, long durableLsn) {
+    SegmentHeader unarchived = awaitingArchive(chain, durableLsn);
+    if (unarchived != null && unarchived.baseLsn() < chain.firstLsn()) {
+      return "archive";
+    }
+    if (isPinned()) {
+      return "backup";
+    }
+    Claims claims = state.claims();
+    return claims.holds().entrySet().stream()
+        .min(Map.Entry.comparingByValue())
+        .filter(hold -> hold.getValue() < claims.releasedLsn())
+        .map(hold -> "hold " + hold.getKey())
+        .orElse(claims.redoLsn() != 0 ? "checkpoint" : "application");
+  }
+}

@@ -1,0 +1,249 @@
+package io.ferrylog.internal.store;
+
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.ControlFile;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.SegmentFile;
+import io.ferrylog.internal.directory.SegmentReader;
+import io.ferrylog.internal.directory.Survey;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.disk.SyncNotBegunException;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.format.ControlState.Epoch;
+import io.ferrylog.internal.format.ControlState.Start;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.runtime.Resources;
+import io.ferrylog.internal.space.LentFiles;
+import io.ferrylog.internal.space.Spare;
+import io.ferrylog.internal.space.SpareMaker;
+import io.ferrylog.internal.space.SparePool;
+import io.ferrylog.internal.space.StoreSettings;
+import io.ferrylog.internal.space.Zeros;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+
+/**
+ * The files of an open log, and the order in which they change: the control file always stops
+ * naming a segment before that segment is touched.
+ *
+ * <p>The methods that change the control file are for one thread at a time: the one that opens the
+ * log, and then the {@link Housekeeper}.
+ */
+public final class SegmentStore implements Closeable {
+  /** The files for an epoch could not be had. Nothing has changed, and the log can go on. */
+  public static final class EpochRefusedException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    EpochRefusedException(Throwable cause) {
+      super("No segment can be started now (" + cause + "). Nothing was changed", cause);
+    }
+  }
+
+  private final LogDirectory directory;
+  private final AtomicReference<Chain> chain;
+  private final SparePool spares;
+  private final SpareMaker maker;
+  private final LentFiles lent;
+  private final Retention retention;
+  private final SegmentReader reader;
+  private final Resources resources = new Resources();
+  private final ControlFile control;
+
+  /** Takes charge of a directory that has been surveyed under its lock. */
+  public SegmentStore(LogDirectory directory, StoreSettings settings, Survey survey, Zeros zeros)
+      throws IOException {
+    this.directory = directory;
+    this.chain = new AtomicReference<>(survey.chain());
+    this.spares = resources.add(new SparePool(directory, settings));
+    this.lent = new LentFiles(directory);
+    long lastSequence = survey.files().isEmpty() ? 0 : survey.files().lastKey();
+    this.maker =
+        resources.add(new SpareMaker(directory, settings, spares, zeros, lastSequence + 1));
+    long archivedSequence = survey.control().state().start().archivedSequence();
+    this.retention = new Retention(settings.archives(), archivedSequence, lent);
+    this.reader = resources.add(new SegmentReader(directory));
+    long headSequence = chain().segments().isEmpty() ? 0 : chain().head().sequence();
+    for (SegmentFile file : survey.offChain().values()) {
+      if (file.sequence() <= headSequence || lent.contains(file.sequence()) || !maker.adopt(file)) {
+        maker.addLeftover(file.sequence());
+      }
+    }
+    this.control =
+        resources.add(ControlFile.open(directory, survey.control(), settings.mapsMark()));
+  }
+
+  public LogDirectory directory() {
+    return directory;
+  }
+
+  public Chain chain() {
+    return Objects.requireNonNull(chain.get());
+  }
+
+  public ControlState state() {
+    return control.state();
+  }
+
+  public SparePool spares() {
+    return spares;
+  }
+
+  public Retention retention() {
+    return retention;
+  }
+
+  public SegmentReader reader() {
+    return reader;
+  }
+
+  SpareMaker maker() {
+    return maker;
+  }
+
+  ControlFile control() {
+    return control;
+  }
+
+  /** Adds a segment to the chain. Adding the same one again changes nothing. */
+  public void extendChain(SegmentHeader next) {
+    for (Chain old = chain(); !chain.compareAndSet(old, old.continuedBy(next)); ) {
+      old = chain();
+    }
+  }
+
+  /** Adds a segment to the chain for recovery, which writes its header. */
+  public void extendChainForRecovery(long firstFrameLsn) throws IOException {
+    Spare spare = provideSpare();
+    extendChain(chain().head().next(spare.sequence(), spare.capacityBytes(), firstFrameLsn));
+    spares.takeFile().close();
+  }
+
+  /** Notes, without forcing it, that all below an LSN is durable. For the flusher. */
+  public void storeMark(long lsn) throws IOException {
+    control.storeMark(lsn);
+  }
+
+  /**
+   * Ends the log at a position and starts a new epoch after it, in one step as far as a crash can
+   * tell. Nothing may be writing, and all that is kept must be durable. The new head stays the
+   * pool's first spare, for the sink to take, and what was cut off waits for {@link
+   * #discardLeftovers}.
+   *
+   * @param reachedLsn the end of the old epoch's records, including those that are given up
+   * @throws EpochRefusedException if there is no space or no descriptor
+   */
+  public void beginEpoch(long endLsn, long reachedLsn) throws IOException {
+    Chain old = chain();
+    ControlState state = state();
+    Spare spare = provideSpare();
+    long baseLsn = old.segments().isEmpty() ? Lsns.FIRST : Lsns.nextEpochBase(reachedLsn);
+    SegmentHeader head =
+        SegmentHeader.startingEpoch(
+            state, spare.sequence(), baseLsn, spare.capacityBytes(), old.linkAt(endLsn));
+    Chain next = old.continuedBy(head);
+    int kept = next.segments().size() - 1;
+    SegmentHeader last = kept > 0 ? next.segments().get(kept - 1) : null;
+    try (DiskFile lastFile = last == null ? null : openForEpoch(last)) {
+      try (DiskFile file = openForEpoch(head)) {
+        file.writeFully(head.encode(), 0);
+        file.force();
+      }
+      try {
+        directory.sync();
+      } catch (SyncNotBegunException e) {
+        throw new EpochRefusedException(e);
+      }
+      long firstSequence = next.segments().get(0).sequence();
+      Start start = new Start(old.startLsn(), firstSequence, state.start().archivedSequence());
+      control.update(state.next(Epoch.startingWith(head), baseLsn, start, state.claims()));
+      synchronized (retention) { // or the archiver could take a segment of the old chain unnoticed
+        chain.set(next);
+        retention.withdrawOfferFrom(head.parent().sequence());
+      }
+      if (last != null && lastFile != null && !lent.contains(last.sequence())) {
+        trim(lastFile, last.offsetOf(head.parent().endLsn()));
+      }
+    }
+    maker.startEpoch(baseLsn);
+    leave(old.segments().subList(kept, old.segments().size()));
+  }
+
+  /**
+   * A crash can leave the file that was to replace an emergency file among the leftovers. They may
+   * go this early, since the control file that does not name them was forced when it was opened.
+   */
+  private Spare provideSpare() throws IOException {
+    Throwable refusal = maker.provideOne();
+    if (refusal instanceof DiskFullException) {
+      discardLeftovers();
+      refusal = maker.provideOne();
+    }
+    if (refusal != null) {
+      throw new EpochRefusedException(refusal);
+    }
+    return spares.first();
+  }
+
+  private DiskFile openForEpoch(SegmentHeader segment) throws EpochRefusedException {
+    try {
+      return directory.disk().open(directory.segment(segment.sequence()), Disk.Access.WRITE);
+    } catch (IOException e) {
+      throw new EpochRefusedException(e);
+    }
+  }
+
+  private static void trim(DiskFile file, long sizeBytes) throws IOException {
+    if (file.size() > sizeBytes) {
+      file.truncate(sizeBytes);
+      file.force();
+    }
+  }
+
+  /** Makes the claims durable, and then removes what nothing keeps any longer. */
+  void retain(Claims claims, long durableLsn) throws IOException {
+    Chain old = chain();
+    ControlState state = state();
+    Start start = retention.startFor(claims, old, durableLsn);
+    if (start.equals(state.start()) && claims.equals(state.claims())) {
+      return;
+    }
+    control.update(state.next(state.epoch(), durableLsn, start, claims));
+    chain.updateAndGet(current -> current.startingAt(start.firstLsn(), start.firstSequence()));
+    leave(old.segments().subList(0, old.countThrough(start.firstSequence() - 1)));
+    discardLeftovers();
+  }
+
+  private void leave(List<SegmentHeader> segments) {
+    reader.keepOnly(chain());
+    segments.forEach(segment -> maker.addLeftover(segment.sequence()));
+  }
+
+  /** Recycles or deletes the segments that have left the chain, as far as that is not refused. */
+  public void discardLeftovers() throws IOException {
+    maker.discardLeftovers(lent);
+  }
+
+  /** Makes the space for the first appends, as far as the disk has it. */
+  public void prepareSpace() throws IOException {
+    while (maker.hasWork()) {
+      maker.step();
+    }
+  }
+
+  /** Leaves word for later openings, if an archiver's call is outliving the log. */
+  public void noteOpenLoan() throws IOException {
+    lent.noteOpenLoan();
+  }
+
+  @Override
+  public void close() throws IOException {
+    resources.close();
+  }
+}

@@ -1,0 +1,139 @@
+package io.ferrylog.internal.store;
+
+import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.frontier.Line;
+import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.space.SpareMaker;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The housekeeper's care for space. It has spares made as the log needs them, tries again what was
+ * refused, gives back what was made in vain, and tells the {@link Line} how far appends may go.
+ */
+final class SpaceKeeper {
+  private static final long FIRST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long LAST_RETRY_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  /** How long spares wait for the append that they were made for. */
+  private static final long SURPLUS_DELAY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final Clock clock;
+  private final Frontiers frontiers;
+  private final Line line;
+  private final SegmentStore store;
+  private final SpareMaker maker;
+  private final long maxLogBytes;
+
+  /** The end of the space that an append has asked for, until it is made or refused. */
+  private long demandLsn;
+
+  private boolean retryIsPlanned;
+  private long retryNanos;
+  private long retryDelayNanos = FIRST_RETRY_NANOS;
+  private long surplusNanos;
+
+  SpaceKeeper(Clock clock, Frontiers frontiers, SegmentStore store, long maxLogBytes) {
+    this.clock = clock;
+    this.frontiers = frontiers;
+    this.line = frontiers.line();
+    this.store = store;
+    this.maker = store.maker();
+    this.maxLogBytes = maxLogBytes;
+    this.surplusNanos = clock.nanoTime();
+  }
+
+  /** Does a bounded amount of what is due. */
+  void work() throws IOException {
+    long nowNanos = clock.nanoTime();
+    long askedLsn = line.takeDemand();
+    if (askedLsn > 0) {
+      demandLsn = Math.max(demandLsn, askedLsn);
+      maker.tryAgain();
+    }
+    maker.setNeeded(Math.max(demandLsn, frontiers.reservedLsn()));
+    if (retryIsPlanned && nowNanos - retryNanos >= 0) {
+      retryIsPlanned = false;
+      retryDelayNanos = Math.min(2 * retryDelayNanos, LAST_RETRY_NANOS);
+      maker.tryAgain();
+      store.discardLeftovers();
+    }
+    if (maker.hasWork()) {
+      maker.step();
+    } else if (maker.hasSurplus() && nowNanos - surplusNanos >= 0) {
+      giveBackSurplus(nowNanos);
+    }
+    publishLimits();
+    settleDemand(nowNanos);
+    planRetry(nowNanos);
+  }
+
+  private void settleDemand(long nowNanos) {
+    Throwable refusal = maker.refusal();
+    if (demandLsn > 0 && (refusal != null || maker.readyEndLsn() >= demandLsn)) {
+      if (refusal != null && maker.readyEndLsn() < demandLsn) {
+        line.refuseSpace(refusal);
+      }
+      demandLsn = 0;
+      maker.setNeeded(frontiers.reservedLsn());
+      surplusNanos = nowNanos + SURPLUS_DELAY_NANOS;
+    }
+  }
+
+  /** A full disk is tried again only when an append asks, so that a full log can sleep. */
+  private void planRetry(long nowNanos) {
+    Throwable refusal = maker.refusal();
+    boolean mayPass = refusal != null && !(refusal instanceof DiskFullException);
+    if (!mayPass && !maker.hasLeftovers()) {
+      retryIsPlanned = false;
+      retryDelayNanos = maker.hasWork() ? retryDelayNanos : FIRST_RETRY_NANOS;
+    } else if (!retryIsPlanned) {
+      retryIsPlanned = true;
+      retryNanos = nowNanos + retryDelayNanos;
+    }
+  }
+
+  private void giveBackSurplus(long nowNanos) throws IOException {
+    // The limit first: an append that has read the higher one is then in its slot, or in reserved.
+    line.setLimits(maker.readyEndLsnWithoutLast(), capLsn());
+    boolean quiet = line.isEmpty() && frontiers.busySlots() == 0;
+    maker.setNeeded(frontiers.reservedLsn());
+    if (quiet && maker.hasSurplus()) {
+      maker.giveUpLast();
+      store.discardLeftovers();
+    } else {
+      surplusNanos = nowNanos + SURPLUS_DELAY_NANOS;
+    }
+  }
+
+  void publishLimits() {
+    line.setLimits(maker.readyEndLsn(), capLsn());
+  }
+
+  private long capLsn() {
+    if (maxLogBytes > Lsns.MAX) {
+      return Long.MAX_VALUE;
+    }
+    long durableLsn = frontiers.durableLsn();
+    return durableLsn
+        + maxLogBytes
+        - store.retention().retainedBytes(store.chain(), durableLsn, durableLsn);
+  }
+
+  /** Returns how long the housekeeper may sleep, as far as space is concerned. */
+  long nanosUntilWork() {
+    if (maker.hasWork() || line.hasDemand()) {
+      return 0;
+    }
+    long nowNanos = clock.nanoTime();
+    long nanos = retryIsPlanned ? retryNanos - nowNanos : Clock.FOREVER;
+    return maker.hasSurplus() ? Math.min(nanos, surplusNanos - nowNanos) : nanos;
+  }
+
+  /** Returns how far the log may be written before another spare is due. */
+  long awaitedWrittenLsn() {
+    return maker.refusal() != null ? Long.MAX_VALUE : maker.refillLsn() + 1;
+  }
+}
