@@ -119,13 +119,14 @@ record Appends(Run run, RandomGenerator random) {
         run.ledger().appended(payloads, lsns, afterLsn);
       }
       return lsns[0];
-    } catch (WalFailedException e) {
+    } catch (WalFailedException | VirtualMachineError e) {
       run.journal().note(name + " " + lengths + " failed");
       run.ledger().mayHaveAppended(payloads, afterLsn);
       throw e;
     } catch (WalFullException | RecordTooLargeException e) {
       if (!run.mayBeFull()) {
-        throw e;
+        run.requireExcuse(e);
+        return Wal.NO_LSN;
       }
       run.journal()
           .count(e.getCause() == null ? "refused by the cap" : "refused by a full disk", lengths);

@@ -22,9 +22,12 @@ final class Archive {
   private final SimulatedDisk store = new SimulatedDisk();
   private final Semaphore arrivals = new Semaphore(0);
 
-  SegmentArchiver archiverFor(SimulatedDisk disk) {
+  /** The prank is played before and after the segment is read, so a late upload has either. */
+  SegmentArchiver archiverFor(SimulatedDisk disk, Runnable prank) {
     return segment -> {
+      prank.run();
       byte[] bytes = disk.files().read(segment);
+      prank.run();
       if (disk.isHalted()) {
         throw new IOException("The process died while it copied " + segment);
       }
@@ -36,14 +39,14 @@ final class Archive {
   }
 
   /** Waits until a record can be restored. */
-  void await(long lsn) throws IOException, InterruptedException {
+  void await(long lsn, Journal journal) throws IOException, InterruptedException {
     while (true) {
       try {
         restore(image(), lsn);
         return;
       } catch (LsnUnavailableException | NoSuchFileException e) {
         if (!arrivals.tryAcquire(Trial.HANG_GUARD.toSeconds(), TimeUnit.SECONDS)) {
-          throw new AssertionError("The archive never got LSN " + lsn, e);
+          throw Trial.hang("The archive never got LSN " + lsn + ": " + e, journal);
         }
       }
     }

@@ -1,40 +1,53 @@
 package io.ferrylog.model;
 
+import io.ferrylog.host.Injected;
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalFailedException;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import java.util.random.RandomGenerator;
 
-/** A thread of the application. It makes random calls until they are used up or the log throws. */
+/**
+ * A thread of the application. It makes random calls until they are used up or the log has stopped,
+ * and takes an error in its stride.
+ */
 record Client(Run run, RandomGenerator random, int calls) implements Callable<Void> {
   @Override
-  public Void call() {
-    try {
-      for (int i = 0; i < calls && !run.disk().isHalted(); i++) {
-        if (random.nextInt(30) == 0) {
-          callWhileInterrupted();
-        } else {
-          callOnce();
+  public Void call() throws Exception {
+    for (int i = 0; i < calls && !run.disk().isHalted(); i++) {
+      try {
+        run.mischief().mayTrip(this::callPerhapsInterrupted);
+      } catch (IOException | InterruptedException | VirtualMachineError | Injected.Bug e) {
+        run.journal().note(e);
+        run.requireExcuse(e);
+        if (e instanceof WalFailedException || e instanceof WalClosedException) {
+          break;
         }
       }
-    } catch (IOException | InterruptedException e) {
-      run.journal().note(e);
-      run.requireExcuse(e);
     }
     return null;
   }
 
-  private void callWhileInterrupted() throws IOException {
+  private Void callPerhapsInterrupted() throws IOException, InterruptedException {
+    if (random.nextInt(30) > 0) {
+      callOnce();
+      return null;
+    }
     Thread.currentThread().interrupt();
     try {
       callOnce();
-      assertThat(Thread.currentThread().isInterrupted()).as("the interrupt is kept").isTrue();
+      assertThat(Thread.currentThread().isInterrupted() || run.mischief().hasTripped())
+          .as("the interrupt is kept")
+          .isTrue();
     } catch (InterruptedException e) {
       run.journal().count("timed wait interrupted", "");
     } finally {
       Thread.interrupted();
     }
+    return null;
   }
 
   private void callOnce() throws IOException, InterruptedException {

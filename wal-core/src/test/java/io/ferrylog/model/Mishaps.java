@@ -1,5 +1,7 @@
 package io.ferrylog.model;
 
+import io.ferrylog.host.Injected;
+
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.sim.Call;
 import io.ferrylog.sim.Fault;
@@ -70,6 +72,12 @@ final class Mishaps implements AutoCloseable {
     }
   }
 
+  /** Plans a while in which nothing can be opened. */
+  void planNoDescriptors() {
+    armed = true;
+    add(new NoDescriptors(journal, random.nextInt(1, 25), random.nextInt(1, 6)));
+  }
+
   private void planCrash() {
     double fraction = random.nextDouble();
     if (random.nextBoolean()) {
@@ -128,9 +136,11 @@ final class Mishaps implements AutoCloseable {
 
   /** Fails the test unless a mishap explains an exception. None explains a report of damage. */
   void requireExcuse(Throwable thrown) {
-    boolean excused = disk.isHalted() || errorHappened();
+    boolean excused = disk.isHalted() || errorHappened() || NoDescriptors.explains(thrown);
+    excused |= Injected.explains(thrown);
     for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
-      excused &= cause instanceof IOException && !(cause instanceof WalCorruptedException);
+      excused &= cause instanceof IOException || cause instanceof Injected;
+      excused &= !(cause instanceof WalCorruptedException);
     }
     if (!excused) {
       throw new AssertionError("The log had no reason to throw " + thrown, thrown);

@@ -1,5 +1,7 @@
 package io.ferrylog.model;
 
+import io.ferrylog.host.Injected;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.WalReader;
@@ -54,7 +56,7 @@ record Reads(Run run, RandomGenerator random) {
     boolean ended = false;
     try (WalReader reader = open(way, lsn)) {
       while (seen.size() < MAX_RECORDS && !ended) {
-        ended = !(random.nextBoolean() ? reader.next() : reader.next(Duration.ofNanos(100_000)));
+        ended = !next(reader);
         if (!ended) {
           assertThat(
                   way == Way.BACKWARD
@@ -75,6 +77,17 @@ record Reads(Run run, RandomGenerator random) {
     long fromLsn = way != Way.BACKWARD ? lsn : ended ? 0 : lastLsn;
     long toLsn = way == Way.BACKWARD ? lsn : ended ? Math.max(lastLsn, durableEndLsn) : lastLsn;
     run.laterChecks().add(atEnd -> verify(atEnd, seen, fromLsn, toLsn));
+  }
+
+  /** An error costs that call alone: the reader neither skips a record nor repeats one. */
+  private boolean next(WalReader reader) throws IOException, InterruptedException {
+    while (true) {
+      try {
+        return random.nextBoolean() ? reader.next() : reader.next(Duration.ofNanos(100_000));
+      } catch (Injected.NoHeap | Injected.NoStack e) {
+        run.journal().count("reader went on after an error", "");
+      }
+    }
   }
 
   private WalReader open(Way way, long lsn) throws IOException {

@@ -22,6 +22,7 @@ record Run(
     WalOptions options,
     SimulatedDisk disk,
     Mishaps mishaps,
+    Mischief mischief,
     Ledger ledger,
     Journal journal,
     boolean archives,

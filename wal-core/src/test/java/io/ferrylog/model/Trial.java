@@ -1,5 +1,12 @@
 package io.ferrylog.model;
 
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import io.ferrylog.host.Injected;
+import io.ferrylog.error.WalFailedException;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
@@ -31,7 +38,7 @@ import java.util.concurrent.locks.ReentrantLock;
  * one more. The seed fixes every choice but the order in which threads run.
  */
 final class Trial implements Callable<Void> {
-  static final Duration HANG_GUARD = Duration.ofMinutes(2);
+  static final Duration HANG_GUARD = Duration.ofSeconds(Long.getLong("patienceSeconds", 120));
 
   private static final int SEEDED_POWER_CUTS = 2;
 
@@ -41,6 +48,8 @@ final class Trial implements Callable<Void> {
   private final Optional<Archive> archive;
   private SimulatedDisk disk = new SimulatedDisk();
   private Expectation expectation = Expectation.NEW_LOG;
+  private final Deque<Mischief> blocking = new ArrayDeque<>();
+  private boolean leaked;
   private boolean created;
   private boolean diskIsLimited;
 
@@ -51,8 +60,24 @@ final class Trial implements Callable<Void> {
     this.archive = oneIn(4) ? Optional.of(new Archive()) : Optional.empty();
   }
 
+  /** Notes where every thread is, and returns the failure. */
+  static AssertionError hang(String what, Journal journal) {
+    Thread.getAllStackTraces()
+        .forEach((thread, stack) -> journal.note(thread + " is at " + Arrays.toString(stack)));
+    return new AssertionError(what);
+  }
+
   @Override
   public Void call() throws Exception {
+    try {
+      live();
+      return null;
+    } finally {
+      blocking.forEach(Mischief::unblock);
+    }
+  }
+
+  private void live() throws Exception {
     if (oneIn(10)) {
       journal.note("The disk is like Windows");
       disk.likeWindows();
@@ -63,8 +88,11 @@ final class Trial implements Callable<Void> {
     }
     for (int openings = random.nextInt(2, 16); openings > 0; openings--) {
       boolean crashed = openAndUse();
-      if (!crashed) {
-        assertThat(disk.counters().openHandles()).as("files left open").isZero();
+      if (!crashed && !leaked) {
+        awaitNoOpenFile();
+      }
+      while (!blocking.isEmpty() && oneIn(2)) {
+        blocking.remove().unblock();
       }
       verifyCrashStates();
       if (crashed || oneIn(2)) {
@@ -74,19 +102,32 @@ final class Trial implements Callable<Void> {
     if (archive.isPresent()) {
       verifyArchive(archive.get());
     }
-    return null;
+  }
+
+  /** An archiver that the close gave up on may still be sealing its segment. */
+  private void awaitNoOpenFile() throws InterruptedException {
+    for (long left = HANG_GUARD.toMillis(); disk.counters().openHandles() > 0 && left > 0; left--) {
+      Thread.sleep(1);
+      left = archive.isPresent() ? left : 0;
+    }
+    assertThat(disk.counters().openHandles()).as("files left open").isZero();
   }
 
   /** Returns whether the process died. */
   private boolean openAndUse() throws Exception {
     limitSpace();
     WalOptions.Builder options = RandomOptions.draw(random);
-    archive.ifPresent(target -> options.archiver(target.archiverFor(disk)));
+    Mischief mischief = new Mischief(random.split(), journal, threads);
+    blocking.add(mischief);
+    mischief.applyTo(options);
+    archive.ifPresent(
+        target -> options.archiver(target.archiverFor(disk, () -> mischief.play("archiver"))));
     journal.note("Opening with " + options.build());
-    Optional<Wal> opened = open(options);
+    Optional<Wal> opened = open(options, mischief);
     if (opened.isPresent()) {
-      use(opened.get(), options.build());
+      use(opened.get(), options.build(), mischief);
     }
+    leaked |= mischief.hasTripped();
     return disk.isHalted();
   }
 
@@ -105,21 +146,24 @@ final class Trial implements Callable<Void> {
   }
 
   /** Returns the log, unless a mishap struck while it was being opened. */
-  private Optional<Wal> open(WalOptions.Builder options) throws Exception {
+  private Optional<Wal> open(WalOptions.Builder options, Mischief mischief) throws Exception {
     Wal wal = null;
     try (Mishaps mishaps = new Mishaps(disk, random, journal)) {
       if (oneIn(3)) {
         mishaps.planSome();
       }
+      if (oneIn(20)) {
+        mishaps.planNoDescriptors();
+      }
       try {
-        wal = Logs.open(disk, options);
+        wal = mischief.mayTrip(() -> Logs.open(disk, options, mischief.clock()));
         created = true;
         expectation = expectation.verify(contents(wal));
         // A fault that has not struck yet may be about to, in a thread of the log: crash instead.
         if (!mishaps.isArmed()) {
           return Optional.of(wal);
         }
-      } catch (IOException e) {
+      } catch (IOException | VirtualMachineError | Injected.Bug e) {
         mishaps.requireExcuse(e);
         journal.count(disk.isHalted() ? "crash in recovery" : "error in recovery", e);
       }
@@ -138,10 +182,13 @@ final class Trial implements Callable<Void> {
     return contents;
   }
 
-  private void use(Wal wal, WalOptions options) throws Exception {
+  private void use(Wal wal, WalOptions options, Mischief mischief) throws Exception {
     try (Mishaps mishaps = new Mishaps(disk, random, journal)) {
       if (!oneIn(4)) {
         mishaps.planSome();
+      }
+      if (oneIn(8)) {
+        mishaps.planNoDescriptors();
       }
       if (oneIn(3)) {
         mishaps.slowDown();
@@ -152,6 +199,7 @@ final class Trial implements Callable<Void> {
               options,
               disk,
               mishaps,
+              mischief,
               new Ledger(expectation),
               journal,
               archive.isPresent(),
@@ -160,6 +208,7 @@ final class Trial implements Callable<Void> {
               new AtomicBoolean(),
               new AtomicBoolean(),
               new ConcurrentLinkedQueue<>());
+      mischief.begin(run);
       runClients(run);
       if (disk.isHalted()) {
         journal.count("crash in use", "");
@@ -168,17 +217,33 @@ final class Trial implements Callable<Void> {
       } else if (!oneIn(3)) {
         disk.halt();
       }
-      try {
-        run.close();
-      } catch (IOException e) {
-        run.requireExcuse(e);
-      }
+      close(run);
       Expectation atEnd = run.ledger().expectation();
       for (Run.Check check : run.laterChecks()) {
         check.run(atEnd);
       }
       expectation = mishaps.weaken(run.ledger().expectation());
     }
+  }
+
+  /** A close that met an error, or that another thread began, is waited for by a second one. */
+  private void close(Run run) throws Exception {
+    try {
+      run.mischief()
+          .mayTrip(
+              () -> {
+                run.close();
+                return null;
+              });
+    } catch (IOException | VirtualMachineError e) {
+      run.requireExcuse(e);
+    }
+    try {
+      run.wal().close();
+    } catch (IOException e) {
+      run.requireExcuse(e);
+    }
+    run.mischief().verifyListener(catchThrowable(run.wal()::sync) instanceof WalFailedException);
   }
 
   private void runClients(Run run) throws InterruptedException, ExecutionException {
@@ -229,6 +294,7 @@ final class Trial implements Callable<Void> {
   }
 
   private void restart() {
+    leaked = false;
     if (oneIn(2)) {
       journal.note("Going on after a kill");
       disk = disk.kill();
@@ -246,7 +312,7 @@ final class Trial implements Callable<Void> {
   private void verifyArchive(Archive target) throws IOException, InterruptedException {
     journal.note("Checking the archive");
     disk.liftSpaceLimit();
-    WalOptions.Builder options = Logs.small().archiver(target.archiverFor(disk));
+    WalOptions.Builder options = Logs.small().archiver(target.archiverFor(disk, () -> {}));
     List<ByteBuffer> last = List.of(Logs.payload(0, 10));
     Ledger ledger;
     try (Wal wal = Logs.open(disk, options)) {
@@ -255,7 +321,7 @@ final class Trial implements Callable<Void> {
     }
     try (Wal wal = Logs.open(disk, options)) {
       journal.note(wal.recoveryReport());
-      target.await(ledger.highestLsn());
+      target.await(ledger.highestLsn(), journal);
     }
     target.verify(ledger.expectation(), random, journal);
   }

@@ -1,5 +1,7 @@
 package io.ferrylog.model;
 
+import java.util.concurrent.TimeoutException;
+
 import io.ferrylog.Wal;
 import io.ferrylog.error.LsnUnavailableException;
 import java.io.IOException;
@@ -26,7 +28,7 @@ record Waits(Run run, RandomGenerator random) {
 
   private void sync(long lsn) throws IOException, InterruptedException {
     Wal wal = run.wal();
-    switch (random.nextInt(6)) {
+    switch (run.mischief().playsPranks() && random.nextBoolean() ? 3 : random.nextInt(6)) {
       case 0 -> {
         wal.sync(lsn);
         durable("sync", lsn);
@@ -56,6 +58,14 @@ record Waits(Run run, RandomGenerator random) {
   private void syncAsync(long lsn) {
     CompletableFuture<Void> future =
         run.wal().syncAsync(lsn).thenRun(() -> durable("syncAsync", lsn));
+    Thread caller = Thread.currentThread();
+    var unused =
+        future.whenComplete(
+            (nothing, failure) -> {
+              if (Thread.currentThread() != caller) {
+                run.mischief().play("callback");
+              }
+            });
     run.laterChecks()
         .add(
             atEnd -> {
@@ -63,6 +73,8 @@ record Waits(Run run, RandomGenerator random) {
                 future.get(Trial.HANG_GUARD.toSeconds(), TimeUnit.SECONDS);
               } catch (ExecutionException e) {
                 run.requireExcuse(e.getCause(), lsn);
+              } catch (TimeoutException e) {
+                throw Trial.hang("A future never completes", run.journal());
               }
             });
   }

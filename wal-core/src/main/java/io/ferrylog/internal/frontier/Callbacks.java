@@ -4,7 +4,6 @@ import io.ferrylog.error.WalFailedException;
 import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.LogContext;
-import io.ferrylog.internal.runtime.Persistence;
 import io.ferrylog.internal.runtime.Worker;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -95,9 +94,7 @@ public final class Callbacks {
   }
 
   public void start() {
-    Worker.Body serving = this::serve;
-    worker.start(
-        () -> Persistence.repeatUntilDone(context.clock(), serving), context.health()::fail);
+    worker.startPersistent(this::serve, context.health()::fail);
   }
 
   /** Completes a future once all below an LSN is durable. Any thread may call it. */
@@ -298,9 +295,7 @@ public final class Callbacks {
     lastSeen = seen;
     if (stillTicks
         >= (context.health().isRunning() ? PATIENCE_TICKS : PATIENCE_TICKS_WHEN_STOPPING)) {
-      Worker.Body takingOver = this::takeOver;
-      worker.replace(
-          () -> Persistence.repeatUntilDone(context.clock(), takingOver), context.health()::fail);
+      worker.replace(this::takeOver, context.health()::fail);
       stillTicks = 0;
     }
     long arrivals = futures.arrivals();

@@ -3,7 +3,6 @@ package io.ferrylog.internal.frontier;
 import io.ferrylog.internal.runtime.Backoff;
 import io.ferrylog.internal.runtime.Health;
 import io.ferrylog.internal.runtime.LogContext;
-import io.ferrylog.internal.runtime.Persistence;
 import io.ferrylog.internal.runtime.Worker;
 
 /**
@@ -27,11 +26,7 @@ public final class Watcher {
   }
 
   public void start() {
-    Worker.Body watching = this::watch;
-    context
-        .watcher()
-        .start(
-            () -> Persistence.repeatUntilDone(context.clock(), watching), context.health()::fail);
+    context.watcher().startPersistent(this::watch, context.health()::fail);
   }
 
   /** Ends the thread once the last callback has run. The log must be closed. */

@@ -17,7 +17,6 @@ import io.ferrylog.internal.runtime.Health;
 import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.LogContext;
-import io.ferrylog.internal.runtime.Persistence;
 import io.ferrylog.internal.runtime.Resources;
 import io.ferrylog.internal.runtime.Worker;
 import io.ferrylog.internal.store.Archiver;
@@ -58,8 +57,6 @@ public final class OpenLog {
   /** Holds the files, the memory and the lock. */
   private final Resources resources;
 
-  private final Worker.Body shutDown = this::shutDown;
-  private @Nullable Throwable housekeepingError;
   private boolean releasing;
   private volatile @Nullable Exception releaseError;
 
@@ -97,26 +94,20 @@ public final class OpenLog {
     housekeeper.admitAppends();
   }
 
-  /** Starts the threads. If that throws, none is left, and the caller closes the resources. */
-  void start() throws IOException {
-    Worker.Body stop = this::stopUnused;
-    try {
-      callbacks.start();
-      watcher.start();
-      writer.start();
-      flusher.start();
-      if (archiver != null) {
-        archiver.start();
-      }
-      context.housekeeper().start(this::keepHouse, health::fail);
-      context.awaitBegun();
-    } catch (Throwable e) {
-      Persistence.repeatUntilDone(context.clock(), stop);
-      throw e;
+  /** Starts the threads. If that throws, {@link #stopUnused} ends those that have started. */
+  void start() {
+    callbacks.start();
+    watcher.start();
+    writer.start();
+    flusher.start();
+    if (archiver != null) {
+      archiver.start();
     }
+    context.housekeeper().start(this::keepHouse, this::failAndShutDown);
+    context.awaitBegun();
   }
 
-  private void stopUnused() {
+  void stopUnused() {
     health.beginClosing();
     context.housekeeper().wake();
     context.housekeeper().join(Clock.FOREVER);
@@ -125,35 +116,34 @@ public final class OpenLog {
     awaitCallbacks();
   }
 
-  /** The housekeeper's life. It outlives a failure, since the log has yet to be closed. */
-  private void keepHouse() {
-    try {
-      housekeeper.run();
-    } catch (Throwable e) {
-      housekeepingError = e;
-    }
-    while (true) {
-      try {
-        Persistence.repeatUntilDone(context.clock(), shutDown);
-        return;
-      } catch (Throwable e) {
-        housekeepingError = e; // A failed log does no more I/O, so the next try gets further.
-      }
-    }
+  private void keepHouse() throws IOException {
+    housekeeper.run();
+    shutDown();
   }
 
-  /** Waits for the close and carries it out. After an error it is called again, from the start. */
-  private void shutDown() throws IOException {
-    if (housekeepingError != null) {
-      health.fail(housekeepingError);
+  private void failAndShutDown(Throwable error) throws IOException {
+    if (!releasing) {
+      health.fail(error);
     }
+    shutDown();
+  }
+
+  /** Waits for the close, which a failed log needs too, and carries it out. Safe to repeat. */
+  private void shutDown() throws IOException {
     while (!health.isClosing()) {
       context.housekeeper().park(Clock.FOREVER);
     }
     if (!releasing) {
       housekeeper.finishWork();
       stopThreads();
-      leaveTidy();
+      if (!health.hasFailed()) {
+        housekeeper.leaveTidy();
+      }
+      try {
+        store.noteOpenLoan();
+      } catch (IOException e) {
+        releaseError = e;
+      }
       frontiers.clear();
       releasing = true;
     }
@@ -170,22 +160,6 @@ public final class OpenLog {
     writer.stop();
     if (archiver != null) {
       archiver.stop();
-    }
-  }
-
-  private void leaveTidy() throws IOException {
-    try {
-      if (!health.hasFailed()) {
-        housekeeper.leaveTidy();
-      }
-    } catch (Throwable e) {
-      housekeepingError = e; // The control file may be half changed, so this is not tried again.
-      throw e;
-    }
-    try {
-      store.noteOpenLoan();
-    } catch (IOException e) {
-      releaseError = e;
     }
   }
 

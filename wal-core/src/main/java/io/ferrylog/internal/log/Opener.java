@@ -1,5 +1,8 @@
 package io.ferrylog.internal.log;
 
+import java.io.Closeable;
+import org.jspecify.annotations.Nullable;
+
 import io.ferrylog.error.WalFullException;
 import io.ferrylog.internal.buffer.Ring;
 import io.ferrylog.internal.directory.LogDirectory;
@@ -9,7 +12,6 @@ import io.ferrylog.internal.runtime.Events;
 import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.LogContext;
-import io.ferrylog.internal.runtime.Persistence;
 import io.ferrylog.internal.runtime.Resources;
 import io.ferrylog.internal.runtime.Worker;
 import io.ferrylog.internal.space.RingFile;
@@ -30,6 +32,9 @@ public final class Opener<T> {
   private final LogSettings settings;
   private final Host host;
   private final Wrapper<T> wrapper;
+  private final Resources resources = new Resources();
+  private @Nullable Closeable lock;
+  private @Nullable OpenLog log;
 
   private Opener(LogDirectory directory, LogSettings settings, Host host, Wrapper<T> wrapper) {
     this.directory = directory;
@@ -45,45 +50,44 @@ public final class Opener<T> {
   public static <T> T open(
       LogDirectory directory, LogSettings settings, Host host, Wrapper<T> wrapper)
       throws IOException {
+    Opener<T> opener = new Opener<>(directory, settings, host, wrapper);
     try {
-      return IoTask.onOwnThread(
-          host, "recovery", new Opener<>(directory, settings, host, wrapper)::openOrRelease);
+      return IoTask.onOwnThread(host, "recovery", opener::open, opener::undo);
     } catch (DiskFullException e) {
       throw new WalFullException(
           "The disk has no space to open the log in " + directory.path() + ". Free some", e);
     }
   }
 
-  private T openOrRelease() throws IOException {
-    Resources resources = new Resources();
-    Worker.Body release = resources::close;
-    try {
-      return open(resources);
-    } catch (Throwable e) {
-      try {
-        Persistence.repeatUntilDone(host.clock(), release);
-      } catch (IOException other) {
-        e.addSuppressed(other);
-      }
-      throw e;
-    }
-  }
-
-  private T open(Resources resources) throws IOException {
+  private T open() throws IOException {
     long startNanos = host.clock().nanoTime();
     Events.Span event = Events.begin(Events.Kind.RECOVERY);
-    resources.add(directory.createAndLock());
+    resources.<Closeable>add(this::unlock); // first, so that no error can come in between
+    lock = directory.createAndLock();
     Zeros zeros = resources.add(new Zeros());
     Recovery.Recovered recovered = new Recovery(directory, settings.store(), zeros).run();
     SegmentStore store = resources.add(recovered.store());
     Ring ring =
         resources.add(
             RingFile.create(directory, settings.bufferBytes(), settings.sharedBuffer(), zeros));
-    OpenLog log = new OpenLog(new LogContext(host), settings, store, ring, resources);
+    log = new OpenLog(new LogContext(host), settings, store, ring, resources);
     Duration took = Duration.ofNanos(host.clock().nanoTime() - startNanos);
     event.finish(directory.path(), store.chain().firstLsn(), recovered.findings().endLsn());
     T handle = wrapper.wrap(log, recovered.findings(), took);
     log.start();
     return handle;
+  }
+
+  private void undo() throws IOException {
+    if (log != null) {
+      log.stopUnused();
+    }
+    resources.close();
+  }
+
+  private void unlock() throws IOException {
+    if (lock != null) {
+      lock.close();
+    }
   }
 }

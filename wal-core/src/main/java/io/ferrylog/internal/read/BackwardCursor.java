@@ -24,6 +24,7 @@ public final class BackwardCursor extends Cursor {
   /** The place before the record that was last returned, or where the cursor started. */
   private long standsAtLsn;
 
+  private boolean stepWasCutShort;
   private long stretchLsn;
   private long position;
   private long nextLsn;
@@ -47,14 +48,19 @@ public final class BackwardCursor extends Cursor {
   public boolean next() throws IOException {
     log.checkUsable();
     while (true) {
-      try {
-        return step();
-      } catch (LsnUnavailableException e) {
-        // Truncation may have taken what the plan goes through. A new plan starts by asking whether
-        // the cursor's own place is gone, and only that overtakes it.
+      if (stepWasCutShort) {
         waypoints.clear();
         starts.clear();
         position = standsAtLsn;
+      }
+      stepWasCutShort = true;
+      try {
+        boolean found = step();
+        stepWasCutShort = false;
+        return found;
+      } catch (LsnUnavailableException e) {
+        // Truncation may have taken what the plan goes through. A new plan starts by asking whether
+        // the cursor's own place is gone, and only that overtakes it.
         if (planned == log.chain()) {
           throw e;
         }
@@ -71,8 +77,9 @@ public final class BackwardCursor extends Cursor {
       read(lsn);
       position = starts.pop();
       if (!window.isSkip()) {
-        nextLsn = frames.endLsn();
+        long endLsn = frames.endLsn();
         standsAtLsn = starts.isEmpty() ? planned.backward(position) : position;
+        nextLsn = endLsn;
         return true;
       }
     }
@@ -102,19 +109,14 @@ public final class BackwardCursor extends Cursor {
     return true;
   }
 
-  /** Notes the starts of frames up to the position, at least so far apart; all of them or none. */
+  /** Notes the starts of frames up to the position, at least so far apart. */
   private void collect(long fromLsn, int spacingBytes, LsnStack found) throws IOException {
-    try {
-      window.prefetch(log.chain(), fromLsn, position);
-      for (long lsn = fromLsn; lsn < position; lsn = frames.endLsn()) {
-        read(lsn);
-        if (found.isEmpty() || lsn - found.peek() >= spacingBytes) {
-          found.push(lsn);
-        }
+    window.prefetch(log.chain(), fromLsn, position);
+    for (long lsn = fromLsn; lsn < position; lsn = frames.endLsn()) {
+      read(lsn);
+      if (found.isEmpty() || lsn - found.peek() >= spacingBytes) {
+        found.push(lsn);
       }
-    } catch (Throwable e) {
-      found.clear();
-      throw e;
     }
   }
 

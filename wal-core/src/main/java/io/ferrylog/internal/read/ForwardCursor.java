@@ -51,9 +51,10 @@ public final class ForwardCursor extends Cursor {
   @Override
   public boolean next() throws IOException {
     while (frames.readAt(position, isBoundary)) {
-      isBoundary = true;
+      boolean isRecord = !window.isSkip(); // before the move, which no call may follow
       position = frames.endLsn();
-      if (!window.isSkip()) {
+      isBoundary = true;
+      if (isRecord) {
         return true;
       }
     }

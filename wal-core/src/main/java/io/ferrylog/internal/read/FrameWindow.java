@@ -145,8 +145,9 @@ public final class FrameWindow implements AutoCloseable {
 
   private void growLarge(int capacity) {
     if (large.capacity() < capacity) {
-      large = ByteBuffer.allocate(capacity);
-      largeView = large.asReadOnlyBuffer();
+      ByteBuffer larger = ByteBuffer.allocate(capacity);
+      largeView = larger.asReadOnlyBuffer();
+      large = larger;
     }
   }
 

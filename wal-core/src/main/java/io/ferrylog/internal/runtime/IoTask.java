@@ -1,5 +1,7 @@
 package io.ferrylog.internal.runtime;
 
+import java.io.Closeable;
+
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -26,9 +28,15 @@ public final class IoTask<T> {
    * open log that nobody else could close.
    */
   public static <T> T onOwnThread(Host host, String role, Body<T> body) throws IOException {
+    return onOwnThread(host, role, body, () -> {});
+  }
+
+  /** As above. If the work throws, {@code undo} follows on its thread, and is safe to repeat. */
+  public static <T> T onOwnThread(Host host, String role, Body<T> body, Closeable undo)
+      throws IOException {
     IoTask<T> task = new IoTask<>();
     Worker worker = new Worker(host, role, new Counters());
-    worker.start(() -> task.result = body.call(), error -> task.thrown = error);
+    worker.start(() -> task.result = body.call(), error -> task.undo(undo, error));
     while (true) {
       try {
         worker.awaitBegun();
@@ -45,6 +53,15 @@ public final class IoTask<T> {
       throw rethrown(Objects.requireNonNull(task.thrown));
     }
     return result;
+  }
+
+  private void undo(Closeable undo, Throwable error) {
+    try {
+      undo.close();
+    } catch (IOException | RuntimeException e) {
+      error.addSuppressed(e);
+    }
+    thrown = error;
   }
 
   /** Throws what another thread has caught, or returns it for the caller to throw. */

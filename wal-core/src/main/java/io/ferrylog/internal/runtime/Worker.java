@@ -14,15 +14,23 @@ import org.jspecify.annotations.Nullable;
  * knows by itself whether its work has begun and ended, and waits only briefly for the thread.
  */
 public final class Worker {
-  private static final long BEGIN_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+  /** About ten seconds. Counting pauses makes a standstill of the whole JVM count as one. */
+  private static final int BEGIN_PAUSES = 1250;
+
   private static final long EXIT_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long REPEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
   private static final long JOIN_MILLIS = 10;
-  private static final long FIRST_LOOK_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
 
   /** The thread's whole life. */
   @FunctionalInterface
   public interface Body {
     void run() throws IOException;
+  }
+
+  /** What the thread does when its body has thrown. It must be safe to repeat. */
+  @FunctionalInterface
+  public interface LastWords {
+    void say(Throwable error) throws IOException;
   }
 
   private final Host host;
@@ -42,19 +50,31 @@ public final class Worker {
     this.counters = counters;
   }
 
-  /** Starts the thread. What the body throws goes to {@code onError}, until that has returned. */
-  public void start(Body body, Consumer<Throwable> onError) {
-    Thread made = host.newThread(role, () -> run(body, onError));
+  /**
+   * Starts the thread. If the body throws, the last words follow, and are repeated until they get
+   * through: the JVM may be out of heap or stack for a while.
+   */
+  public void start(Body body, LastWords lastWords) {
+    start(() -> run(body, lastWords, false));
+  }
+
+  /** As {@link #start}, for a body that is run again from its start after such an error. */
+  public void startPersistent(Body body, LastWords lastWords) {
+    start(() -> run(body, lastWords, true));
+  }
+
+  private void start(Runnable life) {
+    Thread made = host.newThread(role, life);
     thread = made;
     made.start();
   }
 
   /**
-   * Carries on in a new thread, because the present one is stuck in the application's code. That
-   * one must leave the body once {@link #isCurrentThread} is false for it.
+   * Carries on with a persistent body in a new thread, because the present one is stuck in the
+   * application's code. That one must leave its body once {@link #isCurrentThread} is false for it.
    */
-  public void replace(Body body, Consumer<Throwable> onError) {
-    Thread made = host.newDaemon(role, () -> run(body, onError));
+  public void replace(Body body, LastWords lastWords) {
+    Thread made = host.newDaemon(role, () -> run(body, lastWords, true));
     synchronized (this) {
       made.start();
       thread = made;
@@ -62,32 +82,37 @@ public final class Worker {
     }
   }
 
-  private void run(Body body, Consumer<Throwable> onError) {
-    Thread current;
+  private void run(Body body, LastWords lastWords, boolean persistent) {
+    Thread current = Thread.currentThread();
     synchronized (this) {
       if (calledOff) {
         return;
       }
-      current = Thread.currentThread();
       working = current;
       begun = true;
     }
-    try {
-      body.run();
-    } catch (Throwable e) {
-      for (boolean reported = false; !reported; ) {
-        try {
-          onError.accept(e);
-          reported = true;
-        } catch (VirtualMachineError again) {
-          // The report is a store, which needs no heap and little stack, so it gets through soon.
+    Throwable error = null;
+    for (boolean done = false, repeats = false; !done; ) {
+      try {
+        if (repeats) {
+          repeats = false;
+          Backoff.sleep(host.clock(), REPEAT_NANOS);
         }
+        if (error == null) {
+          body.run();
+        } else {
+          lastWords.say(error);
+        }
+        done = true;
+      } catch (Throwable e) {
+        repeats = e instanceof VirtualMachineError && (persistent || error != null);
+        done = !repeats && error != null;
+        error = repeats ? error : e;
       }
-    } finally {
-      synchronized (this) {
-        if (working == current) {
-          working = null;
-        }
+    }
+    synchronized (this) {
+      if (working == current) {
+        working = null;
       }
     }
   }
@@ -95,12 +120,9 @@ public final class Worker {
   /** Waits until a thread that was started has come to the body, and throws if it never will. */
   public void awaitBegun() {
     Thread started = thread;
-    long startNanos = host.clock().nanoTime();
-    while (!begun
-        && started != null
-        && started.isAlive()
-        && host.clock().nanosLeft(startNanos, BEGIN_PATIENCE_NANOS) > 0) {
-      Backoff.sleep(host.clock(), FIRST_LOOK_NANOS);
+    int attempt = 0;
+    for (int left = BEGIN_PAUSES; !begun && started != null && started.isAlive() && left > 0; left--) {
+      attempt = Backoff.pause(host.clock(), attempt);
     }
     if (started != null && !hasBegunOrNeverWill()) {
       throw new IllegalStateException(

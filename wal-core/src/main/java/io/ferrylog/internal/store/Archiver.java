@@ -6,7 +6,6 @@ import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.LogContext;
-import io.ferrylog.internal.runtime.Persistence;
 import io.ferrylog.internal.runtime.Worker;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -53,9 +52,7 @@ public final class Archiver {
   }
 
   public void start() {
-    Worker.Body archiving = this::run;
-    worker.start(
-        () -> Persistence.repeatUntilDone(context.clock(), archiving), context.health()::fail);
+    worker.startPersistent(this::run, context.health()::fail);
   }
 
   /**

@@ -1,0 +1,61 @@
+package io.ferrylog.model;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import io.ferrylog.sim.Call;
+import java.nio.file.FileSystemException;
+import java.io.IOException;
+import io.ferrylog.sim.Interceptor;
+import io.ferrylog.sim.Operation;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import io.ferrylog.internal.disk.SyncNotBegunException;
+import io.ferrylog.error.WalFailedException;
+
+/** A while in which the process can open nothing: from its nth try, for so many tries. */
+final class NoDescriptors implements Interceptor {
+  private static final Predicate<Call> OPENS =
+      Operation.OPEN.or(Operation.LIST).or(Operation.LOCK).or(Operation.SYNC_DIRECTORY);
+
+  private static final class Refusal extends FileSystemException {
+    private static final long serialVersionUID = 1;
+
+    Refusal(Path file) {
+      super(file.toString(), null, "Too many open files");
+    }
+  }
+
+  private final Journal journal;
+  private final int first;
+  private final int count;
+  private final AtomicInteger tries = new AtomicInteger();
+
+  NoDescriptors(Journal journal, int first, int count) {
+    this.journal = journal;
+    this.first = first;
+    this.count = count;
+  }
+
+  @Override
+  public void before(Call call) throws IOException {
+    int nth = OPENS.test(call) ? tries.incrementAndGet() : 0;
+    if (nth >= first && nth < first + count) {
+      journal.count("no descriptor", call);
+      Refusal refusal = new Refusal(call.path());
+      throw Operation.SYNC_DIRECTORY.test(call)
+          ? new SyncNotBegunException(call.path(), refusal)
+          : refusal;
+    }
+  }
+
+  /** It may cost a call. It fails the log only if records that were accepted wait too long. */
+  static boolean explains(Throwable thrown) {
+    Throwable root = thrown;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    return root instanceof Refusal
+        && (!(thrown instanceof WalFailedException)
+            || Stream.of(root.getStackTrace()).anyMatch(at -> at.getMethodName().equals("roll")));
+  }
+}

@@ -1,0 +1,95 @@
+package io.ferrylog.model;
+
+import java.util.concurrent.Callable;
+import java.util.Set;
+import io.ferrylog.host.TrippingThread;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Runs trials until enough crash states are checked, and returns the events that they counted. */
+public final class Soak implements Callable<Set<String>> {
+  private static final long DEFAULT_CRASH_STATES = 5_000;
+  private static final long CRASH_STATES =
+      Long.getLong("ferrylog.crashStates", DEFAULT_CRASH_STATES);
+  private static final Long ONLY_SEED = Long.getLong("ferrylog.seed");
+  private static final long STATES_PER_PROGRESS_LINE = 25_000;
+  private static final int TRIALS_AT_ONCE = 2 + 2 * Runtime.getRuntime().availableProcessors();
+
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(body -> new TrippingThread(body, null));
+  private final Tally tally = new Tally();
+
+  /** Returns whether the run is long and varied enough to meet every kind of event. */
+  static boolean isBroad() {
+    return ONLY_SEED == null && CRASH_STATES >= DEFAULT_CRASH_STATES;
+  }
+
+  @Override
+  public Set<String> call() throws InterruptedException {
+    try {
+      runTrials();
+      return tally.events();
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+
+  private void runTrials() throws InterruptedException {
+    long seed = Long.getLong("ferrylog.firstSeed", 1);
+    long reportAt = STATES_PER_PROGRESS_LINE;
+    Deque<Running> running = new ArrayDeque<>();
+    while (tally.count(Tally.CRASH_STATE) < CRASH_STATES) {
+      running.add(start(ONLY_SEED != null ? ONLY_SEED : seed++));
+      if (running.size() == TRIALS_AT_ONCE) {
+        await(running.remove());
+      }
+      if (tally.count(Tally.CRASH_STATE) >= reportAt) {
+        System.out.println(reportAt + " crash states checked; the next seed is " + seed);
+        reportAt += STATES_PER_PROGRESS_LINE;
+      }
+    }
+    for (Running trial : running) {
+      await(trial);
+    }
+    System.out.println("The crash model counted " + tally);
+  }
+
+  private Running start(long seed) {
+    Journal journal = new Journal(tally);
+    return new Running(seed, journal, threads.submit(new Trial(seed, journal, threads)));
+  }
+
+  private void await(Running trial) throws InterruptedException {
+    try {
+      trial.result.get(2 * Trial.HANG_GUARD.toSeconds(), TimeUnit.SECONDS);
+      tally.add("trial");
+    } catch (ExecutionException e) {
+      throw trial.failure(e.getCause());
+    } catch (TimeoutException e) {
+      throw trial.failure(Trial.hang("The trial hangs", trial.journal));
+    }
+  }
+
+  private record Running(long seed, Journal journal, Future<Void> result) {
+    AssertionError failure(Throwable cause) {
+      System.out.println("The history of the trial with seed " + seed + ":\n" + journal);
+      return new AssertionError(
+          "Repeat with -Dferrylog.seed=" + seed + ". " + cause.getMessage(), cause);
+    }
+  }
+}
