@@ -339,7 +339,7 @@ public final class Wal implements WalView {
    * @throws WalException if the log has failed
    */
   public void sync() throws WalException {
-    log.frontiers().awaitDurableBelow(Long.MAX_VALUE);
+    log.frontiers().syncBelow(Long.MAX_VALUE);
   }
 
   /**
@@ -420,14 +420,14 @@ public final class Wal implements WalView {
 
   @Override
   public WalReader backwardReader(long beforeLsn) throws IOException {
-    log.frontiers().awaitDurableBelow(beforeLsn);
+    log.frontiers().syncBelow(beforeLsn);
     return new WalReader(Reads.backward(log.durable(), beforeLsn));
   }
 
   @Override
   public ByteBuffer read(long lsn) throws IOException {
     if (lsn >= durableLsn() && lsn < nextLsn()) {
-      log.frontiers().awaitDurableBelow(lsn + 1);
+      log.frontiers().syncBelow(lsn + 1);
     }
     return Reads.read(log.durable(), lsn);
   }

@@ -136,7 +136,7 @@ public final class WalOptions {
         sharedBuffer,
         maxRecordBytes,
         maxLogBytes,
-        Math.min(maxPendingFutures, Lsns.MAX),
+        maxPendingFutures > Lsns.MAX ? Long.MAX_VALUE : maxPendingFutures,
         callbackExecutor,
         failureListener,
         archiver == null ? null : archiver::archive);

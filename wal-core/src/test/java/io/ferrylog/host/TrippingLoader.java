@@ -1,11 +1,10 @@
 package io.ferrylog.host;
 
+import io.ferrylog.Wal;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
-import java.io.IOException;
-import io.ferrylog.Wal;
-
-import java.io.InputStream;
 import net.bytebuddy.jar.asm.ClassReader;
 import net.bytebuddy.jar.asm.ClassVisitor;
 import net.bytebuddy.jar.asm.ClassWriter;
@@ -14,8 +13,8 @@ import net.bytebuddy.jar.asm.Opcodes;
 import net.bytebuddy.jar.asm.Type;
 
 /**
- * Loads the log and its tests afresh, and makes the log call {@link TrippingThread#pass} before each
- * call of its own. Those are the points at which a JVM can run out of stack or heap.
+ * Loads the log and its tests afresh, and makes the log call {@link TrippingThread#pass} before
+ * each call of its own. Those are the points at which a JVM can run out of stack or heap.
  */
 public final class TrippingLoader extends ClassLoader {
   private static final String LOG = locationOf(Wal.class.getName().replace('.', '/') + ".class");

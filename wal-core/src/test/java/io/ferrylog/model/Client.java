@@ -1,11 +1,10 @@
 package io.ferrylog.model;
 
-import io.ferrylog.host.Injected;
-import io.ferrylog.error.WalClosedException;
-import io.ferrylog.error.WalFailedException;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.host.Injected;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import java.util.random.RandomGenerator;

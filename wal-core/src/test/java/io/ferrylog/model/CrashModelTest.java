@@ -1,18 +1,18 @@
 package io.ferrylog.model;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import io.ferrylog.host.TrippingLoader;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ferrylog.host.TrippingLoader;
+import java.util.Set;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 /**
- * Runs random {@linkplain Trial trials} of the real log on the simulated disk, with the
- * faults of the {@linkplain Mishaps disk} and of the {@linkplain Mischief host}.
+ * Runs random {@linkplain Trial trials} of the real log on the simulated disk, with the faults of
+ * the {@linkplain Mishaps disk} and of the {@linkplain Mischief host}.
  *
  * <pre>
  * -Dferrylog.crashStates=500000   how many crash states to check

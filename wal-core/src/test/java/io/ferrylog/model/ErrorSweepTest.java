@@ -1,31 +1,31 @@
 package io.ferrylog.model;
 
-import java.util.concurrent.atomic.AtomicBoolean;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.Logs;
+import io.ferrylog.Wal;
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.host.Injected;
+import io.ferrylog.host.TrippingLoader;
+import io.ferrylog.host.TrippingThread;
+import io.ferrylog.host.TrippingThread.Trip;
+import io.ferrylog.sim.SimulatedDisk;
 import java.nio.ByteBuffer;
-import java.util.concurrent.Callable;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import io.ferrylog.host.Injected;
-import java.util.List;
-import io.ferrylog.Logs;
-import io.ferrylog.sim.SimulatedDisk;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
-import java.util.concurrent.TimeoutException;
-import io.ferrylog.host.TrippingLoader;
-import io.ferrylog.host.TrippingThread;
-import io.ferrylog.Wal;
-import io.ferrylog.error.WalClosedException;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.ferrylog.host.TrippingThread.Trip;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Where the model throws an error at a random point, this tries each point of a call in turn. */
 @Timeout(value = 180, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)

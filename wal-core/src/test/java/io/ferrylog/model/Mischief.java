@@ -1,23 +1,25 @@
 package io.ferrylog.model;
 
-import java.util.concurrent.Callable;
-import io.ferrylog.internal.runtime.Clock;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import io.ferrylog.host.HurriedClock;
-import java.io.IOException;
-import io.ferrylog.host.Injected;
-import java.util.concurrent.Semaphore;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import io.ferrylog.host.TrippingThread;
-import io.ferrylog.WalOptions;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ferrylog.WalOptions;
+import io.ferrylog.host.HurriedClock;
+import io.ferrylog.host.Injected;
+import io.ferrylog.host.TrippingThread;
+import io.ferrylog.internal.runtime.Clock;
+import java.io.IOException;
+import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
 /**
- * What the JVM and the application do to one opening of a log: errors at any call on any thread, and
- * listeners, callbacks, executors, thread factories and archivers that throw, block or call back.
+ * What the JVM and the application do to one opening of a log: errors at any call on any thread,
+ * and listeners, callbacks, executors, thread factories and archivers that throw, block or call
+ * back.
  */
 final class Mischief {
   private static final int HURRY = 100;

@@ -1,8 +1,7 @@
 package io.ferrylog.model;
 
-import io.ferrylog.host.Injected;
-
 import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.host.Injected;
 import io.ferrylog.sim.Call;
 import io.ferrylog.sim.Fault;
 import io.ferrylog.sim.Interceptor;

@@ -1,16 +1,16 @@
 package io.ferrylog.model;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.internal.disk.SyncNotBegunException;
 import io.ferrylog.sim.Call;
-import java.nio.file.FileSystemException;
-import java.io.IOException;
 import io.ferrylog.sim.Interceptor;
 import io.ferrylog.sim.Operation;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import io.ferrylog.internal.disk.SyncNotBegunException;
-import io.ferrylog.error.WalFailedException;
 
 /** A while in which the process can open nothing: from its nth try, for so many tries. */
 final class NoDescriptors implements Interceptor {

@@ -1,11 +1,10 @@
 package io.ferrylog.model;
 
-import io.ferrylog.host.Injected;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.WalReader;
 import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.host.Injected;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;

@@ -1,24 +1,23 @@
 package io.ferrylog.model;
 
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.util.Deque;
-import io.ferrylog.host.Injected;
-import io.ferrylog.error.WalFailedException;
-import static org.assertj.core.api.Assertions.catchThrowable;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.ferrylog.Logs;
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalView;
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.host.Injected;
 import io.ferrylog.sim.SimulatedDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;

@@ -1,7 +1,5 @@
 package io.ferrylog.model;
 
-import java.util.concurrent.TimeoutException;
-
 import io.ferrylog.Wal;
 import io.ferrylog.error.LsnUnavailableException;
 import java.io.IOException;
@@ -10,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.random.RandomGenerator;
 
 /** One thread's ways to get a promise for a record, which may be another thread's. */

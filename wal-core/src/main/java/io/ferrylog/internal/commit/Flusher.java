@@ -67,6 +67,7 @@ public final class Flusher {
     }
     frontiers.collectCommitters();
     frontiers.finishWaking();
+    context.watcher().wake(); // A caller that has failed the log may have had no stack for this.
   }
 
   /** Flushes, or sleeps until there may be a reason to. */

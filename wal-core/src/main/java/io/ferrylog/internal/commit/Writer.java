@@ -55,5 +55,6 @@ public final class Writer {
         attempt = Backoff.pause(context.clock(), attempt); // An append in the piece is unfinished.
       }
     }
+    context.watcher().wake(); // as the flusher does
   }
 }

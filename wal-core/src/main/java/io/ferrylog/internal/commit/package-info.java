@@ -1,4 +1,4 @@
-/** From the ring to the disk, and from there to the application's callbacks. */
+/** From the ring to the disk: the writer, the flusher, and when they work. */
 @NullMarked
 package io.ferrylog.internal.commit;
 

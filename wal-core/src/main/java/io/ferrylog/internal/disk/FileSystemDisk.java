@@ -117,7 +117,7 @@ public final class FileSystemDisk implements Disk {
       return FileChannel.open(directory, READ);
     } catch (NoSuchFileException | AccessDeniedException e) {
       throw e;
-    } catch (IOException e) {
+    } catch (IOException | OutOfMemoryError e) {
       throw new SyncNotBegunException(directory, e);
     }
   }

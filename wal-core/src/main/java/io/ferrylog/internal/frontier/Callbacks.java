@@ -6,6 +6,8 @@ import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.runtime.Worker;
 import java.lang.System.Logger.Level;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -13,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +36,16 @@ public final class Callbacks {
   private static final int PATIENCE_TICKS_WHEN_STOPPING = 2;
   private static final long TICK_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  private static final VarHandle CURSOR;
+
+  static {
+    try {
+      CURSOR = MethodHandles.lookup().findVarHandle(Delivery.class, "cursor", Waiter.class);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("A field is missing", e);
+    }
+  }
+
   private final LogContext context;
   private final Frontiers frontiers;
   private final WaitList futures;
@@ -43,6 +56,7 @@ public final class Callbacks {
   /** Futures that fail with the log. Being futures, each runs its action once. */
   private final List<CompletableFuture<@Nullable Void>> notices = new ArrayList<>();
 
+  private final AtomicLong settled = new AtomicLong();
   private volatile boolean noticesQueued;
   private volatile boolean finishing;
   private volatile boolean finished;
@@ -52,11 +66,11 @@ public final class Callbacks {
   private @Nullable Delivery oldest;
   private @Nullable Delivery newest;
   private @Nullable Delivery idle;
-  private volatile long settled;
 
   // The watcher's.
   private @Nullable Object lastSeen;
   private long lastArrivals;
+  private long lastDurableLsn;
   private long tickNanos;
   private int stillTicks;
 
@@ -104,7 +118,9 @@ public final class Callbacks {
       return;
     }
     Waiter waiter = new Waiter(endLsn, null, future);
-    boolean joined = futures.joinUnlessPast(waiter, settled + maxPending);
+    // With no bound, this thread leaves the counter's cache line to the one that writes it.
+    long maxArrivals = maxPending == Long.MAX_VALUE ? maxPending : settled.get() + maxPending;
+    boolean joined = futures.joinUnlessPast(waiter, maxArrivals);
     frontiers.requestForce(endLsn);
     if (!joined) {
       future.completeExceptionally(
@@ -113,7 +129,9 @@ public final class Callbacks {
                   + maxPending
                   + ", futures pending. The record still becomes durable: ask again, or call sync"));
     } else if (frontiers.durableLsn() >= endLsn || context.health().hasFailed()) {
-      complete(waiter); // The callback thread may have had its last look. No callback is attached.
+      // The callback thread may have ended. The caller has yet to get the future, so no callback
+      // runs.
+      complete(waiter);
       worker.wake();
     } else if (!watched) {
       context.watcher().wake();
@@ -122,8 +140,8 @@ public final class Callbacks {
 
   /** Returns how many futures have not been completed. Any thread may call it. */
   public long pending() {
-    long done = settled; // first, so that the difference is never negative
-    return futures.arrivals() - done;
+    long done = settled.get();
+    return Math.max(0, futures.arrivals() - done);
   }
 
   /** Returns whether a callback is what the current thread is running. */
@@ -193,10 +211,10 @@ public final class Callbacks {
 
   private synchronized void dropFinished() {
     while (oldest != null && oldest.cursor == null && oldest.handedOver) {
-      Delivery finished = oldest;
-      oldest = finished.later;
-      finished.later = null;
-      idle = finished.reusable ? finished : idle;
+      Delivery done = oldest;
+      oldest = done.later;
+      done.later = null;
+      idle = done.reusable ? done : idle;
     }
     newest = oldest == null ? null : newest;
   }
@@ -238,45 +256,33 @@ public final class Callbacks {
 
   /** Futures that became due together. Several threads may run it, and each future counts once. */
   private final class Delivery implements Runnable {
-    @Nullable Waiter cursor;
+    volatile @Nullable Waiter cursor;
     @Nullable Delivery later;
-    @Nullable Thread runner;
+    volatile @Nullable Thread runner;
     boolean handedOver;
 
     /** False if an executor or a thread that was replaced may still refer to it. */
     boolean reusable = executor == null;
 
+    /** The cursor passes a future only once it is complete, so that an error loses none. */
     @Override
     public void run() {
       Thread current = Thread.currentThread();
-      synchronized (Callbacks.this) {
-        runner = current;
-      }
-      for (Waiter waiter = advance(null, current); waiter != null; ) {
+      runner = current;
+      for (Waiter waiter = cursor; waiter != null; waiter = waiter.next) {
+        if (!waiter.counted) {
+          settled.incrementAndGet(); // before its callback, which may ask for the next future
+          waiter.counted = true;
+        }
         complete(waiter);
-        waiter = advance(waiter, current);
+        if (runner != current) {
+          return; // Another thread has taken over.
+        }
+        CURSOR.setRelease(this, waiter.next);
       }
+      runner = null;
       if (executor != null && finishing) {
         worker.wake();
-      }
-    }
-
-    /** The cursor passes a future only once it is complete, so that an error loses none. */
-    private @Nullable Waiter advance(@Nullable Waiter completed, Thread current) {
-      synchronized (Callbacks.this) {
-        if (runner != current) {
-          return null;
-        }
-        if (completed != null) {
-          cursor = completed.next;
-        }
-        if (cursor == null) {
-          runner = null;
-        } else if (!cursor.gone) {
-          cursor.gone = true;
-          settled = settled + 1; // before its callback, which may ask for the next future
-        }
-        return cursor;
       }
     }
   }
@@ -289,31 +295,50 @@ public final class Callbacks {
     }
     tickNanos = nowNanos;
     watched = false; // before the look: a future that comes after it wakes the watcher
-    dropCancelled();
+    if (frontiers.durableLsn() == lastDurableLsn) {
+      dropCancelled();
+    }
+    lastDurableLsn = frontiers.durableLsn();
     Object seen = oldestUndelivered();
     stillTicks = seen != null && seen == lastSeen ? stillTicks + 1 : 0;
     lastSeen = seen;
-    if (stillTicks
-        >= (context.health().isRunning() ? PATIENCE_TICKS : PATIENCE_TICKS_WHEN_STOPPING)) {
-      worker.replace(this::takeOver, context.health()::fail);
-      stillTicks = 0;
+    boolean hurries = !context.health().isRunning() && !waitsForExecutorAlone();
+    if (stillTicks >= (hurries ? PATIENCE_TICKS_WHEN_STOPPING : PATIENCE_TICKS)) {
+      replaceThread();
     }
     long arrivals = futures.arrivals();
-    watched = seen != null || arrivals != lastArrivals || arrivals != settled;
+    watched = seen != null || arrivals != lastArrivals || pending() > 0;
     lastArrivals = arrivals;
     return watched ? TICK_NANOS : Clock.FOREVER;
   }
 
-  /** Forgets futures that the application has cancelled or timed out, while their force hangs. */
-  private synchronized void dropCancelled() {
-    synchronized (futures) {
-      futures.collect();
-      for (Waiter waiter = futures.first(); waiter != null; waiter = waiter.next) {
-        waiter.gone = Objects.requireNonNull(waiter.future).isDone();
-      }
-      int dropped = futures.dropGone();
-      settled = settled + dropped;
+  private void replaceThread() {
+    try {
+      worker.replace(this::takeOver, context.health()::fail);
+      stillTicks = 0;
+    } catch (RuntimeException | OutOfMemoryError e) {
+      // No thread is to be had now. The next tick tries again.
     }
+  }
+
+  /** Forgets futures that the application has cancelled or timed out, while their force hangs. */
+  private void dropCancelled() {
+    synchronized (futures) {
+      for (Waiter waiter = futures.oldest(); waiter != null; waiter = waiter.next) {
+        if (!waiter.counted && Objects.requireNonNull(waiter.future).isDone()) {
+          settled.incrementAndGet();
+          waiter.counted = true;
+          waiter.gone = true;
+        }
+      }
+      futures.dropGone();
+    }
+  }
+
+  /** Returns whether all that is due has been accepted by the executor, which has yet to run it. */
+  public synchronized boolean waitsForExecutorAlone() {
+    dropFinished();
+    return executor != null && newest != null && newest.handedOver && !futures.isOccupied();
   }
 
   private synchronized @Nullable Object oldestUndelivered() {

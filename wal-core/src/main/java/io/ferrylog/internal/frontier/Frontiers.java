@@ -41,8 +41,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Durable</b> is moved by the flusher.
  *
- * <p>For a new epoch, the housekeeper pauses appends, waits until the four meet, and moves them
- * all.
+ * <p>The one exception is a new epoch. The housekeeper then pauses appends, waits until the four
+ * meet, and moves them all to the epoch's base, from {@code reserved} to {@code durable}.
  *
  * <h2>Who wakes whom</h2>
  *
@@ -214,7 +214,10 @@ public final class Frontiers {
   /** As above. A newcomer leaves room for those in the line. */
   @Nullable Slot tryReserve(int bytes, boolean mayOvershoot, boolean isNewcomer) {
     Thread thread = Thread.currentThread();
-    Slot slot = slots.claim(thread, reservedLsn());
+    slots.checkNotEncoding(thread);
+    // During a pause no slot is claimed, or threads that keep trying would never let the log drain.
+    long floorLsn = moving.getVolatile(RESERVED);
+    Slot slot = floorLsn < 0 ? null : slots.claim(thread, floorLsn);
     if (slot == null) {
       return null;
     }
@@ -280,9 +283,8 @@ public final class Frontiers {
       awaitFinished(startLsn); // The writer may take the copied part once all before it is whole.
       streamedLsn = copiedLsn;
     }
-    context
-        .writer()
-        .wake(); // The append that passed its alarm may be this one, which has not rung.
+    // Appends ring the writer's alarm when they end, and this one cannot end without the writer.
+    context.writer().wake();
     awaitWritten(Lsns.alignUp(endLsn - ring.capacityBytes()));
   }
 
@@ -297,8 +299,7 @@ public final class Frontiers {
 
   /** Refuses a call from inside an encoder, which could end up waiting for its own record. */
   public void checkNotEncoding() {
-    Thread thread = Thread.currentThread();
-    slots.checkNotEncoding(thread, Slots.homeOf(thread));
+    slots.checkNotEncoding(Thread.currentThread());
   }
 
   // Callers that wait. Each endLsn is at most reserved, and the waits work on a closed log too.
@@ -356,8 +357,8 @@ public final class Frontiers {
     }
   }
 
-  /** Waits for all that has been appended below an LSN, which may lie past the end. */
-  public void awaitDurableBelow(long lsn) throws WalFailedException {
+  /** As a call of the application: checks the log, and takes an LSN that may lie past the end. */
+  public void syncBelow(long lsn) throws WalFailedException {
     checkNotEncoding();
     health.checkNotFailed();
     awaitDurable(Math.min(lsn, reservedLsn()));
@@ -488,7 +489,7 @@ public final class Frontiers {
    */
   public boolean isForceWorthwhile(long endLsn) {
     long publishedLsn = publishedLsn();
-    // In this order, so that a new epoch's base, which moves published first, is never pending.
+    // While an epoch starts, published is at its base and durable is not yet. That is no record.
     return publishedLsn >= endLsn && publishedLsn > epochBaseLsn && publishedLsn > durableLsn;
   }
 
@@ -496,19 +497,24 @@ public final class Frontiers {
    * Acknowledges that all below an LSN is forced, and returns how many committers that releases.
    */
   public int advanceDurable(long lsn) {
-    // Counted first, or a committer that is back with its next record would be counted twice.
+    // Before the store, or a committer that is back with its next record would be counted twice.
+    // That is safe on the flusher alone, since no other thread wakes a group and forgets it.
     int released = committers.formGroup(lsn);
     durableLsn = lsn;
     committers.wakeLeader();
     readers.formGroup(lsn);
     readers.wakeLeader();
+    announceDurable(lsn);
+    return released;
+  }
+
+  private void announceDurable(long lsn) {
     if (futures.isOccupied()) {
       context.callbacks().wake();
     }
     line.roomChanged();
     markAlarm.check(lsn);
     archiveAlarm.check(lsn);
-    return released;
   }
 
   /** Sets whether committers spin before they park. */
@@ -552,8 +558,8 @@ public final class Frontiers {
 
   /** Wakes those whom their leaders have not. For a thread that is about to sleep or to end. */
   public void finishWaking() {
-    committers.wakeGroup();
-    readers.wakeGroup();
+    committers.finishGroup();
+    readers.finishGroup();
   }
 
   // The watcher.
@@ -640,8 +646,12 @@ public final class Frontiers {
     pausedAtLsn = baseLsn;
     moving.setRelease(PUBLISHED, baseLsn);
     advanceWritten(baseLsn);
-    advanceDurable(baseLsn);
-    finishWaking();
+    // A sync may already wait for the new base. No group is formed before the store here, since the
+    // flusher is running, and would wake it too early and then forget it.
+    durableLsn = baseLsn;
+    committers.wakeReached(baseLsn);
+    readers.wakeReached(baseLsn);
+    announceDurable(baseLsn);
     appended(baseLsn);
   }
 

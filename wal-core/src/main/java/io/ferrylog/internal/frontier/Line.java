@@ -25,11 +25,17 @@ import org.jspecify.annotations.Nullable;
  * keep out the small one that is needed to free space.
  */
 public final class Line {
-  /** The watcher looks at this many. If all of them fit, newcomers may take what is left. */
+  /** Room is set aside for this many. If all of them fit, newcomers may take what is left. */
   private static final int MAX_SERVED = 1024;
 
   /** How often space is asked for again: nothing signals that another program has freed some. */
-  static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+  /** How often the line is looked at anyway: one who leaves it may die before it says so. */
+  private static final long LOOK_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** How many who have left may stay in the list, behind one who has not. */
+  private static final int MAX_GONE = 256;
 
   /** How long an append with no timeout waits for a descriptor, a rename or the like. */
   private static final long REFUSAL_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -60,13 +66,17 @@ public final class Line {
     final boolean timed;
     final long sinceNanos = context.clock().nanoTime();
     final long earlierRefusals = refusals;
-    final long earlierLimitLsn = limitLsn;
+
+    /** The limits when it came, or when the present epoch began. */
+    long earlierLimitLsn = limitLsn;
+
+    long earlierCapLsn = capLsn;
 
     /** Null while it waits; {@code NONE} when it is called; or why it is refused. */
     volatile @Nullable Obstacle answer;
 
-    /** Whether the watcher's last look found room for it. */
-    boolean fits;
+    /** What the watcher's last look found in its way, or null if it waits no longer. */
+    @Nullable Obstacle obstacle;
 
     Ticket(int bytes, boolean timed) {
       super(0);
@@ -89,18 +99,17 @@ public final class Line {
   private final AtomicLong demandLsn = new AtomicLong();
   private volatile long refusals;
   private volatile long refusalNanos;
-  private volatile @Nullable Throwable refusal;
+  private volatile @Nullable Throwable diskRefusal;
 
   // What the watcher's last look at the line has found.
   private int surveyed;
+  private long surveyedEpochLsn;
   private long fittingBytes;
-  private boolean isBusy;
-
-  /** The first whom the disk or the cap keeps out. */
-  private @Nullable Ticket kept;
+  private @Nullable Ticket firstAtCap;
+  private @Nullable Ticket firstAtDisk;
 
   /** Set here, so that the enum is initialized before a caller with no stack left can try to. */
-  private Obstacle keptBy = Obstacle.NONE;
+  private Obstacle stoppedBy = Obstacle.NONE;
 
   Line(LogContext context, Frontiers frontiers) {
     this.context = context;
@@ -157,7 +166,7 @@ public final class Line {
       throw new AssertionError("Only a timed wait ends on an interrupt", e);
     }
     if (slot == null) {
-      throw new NoRoomException(ticket.answer == Obstacle.CAP ? null : refusal);
+      throw new NoRoomException(ticket.answer == Obstacle.CAP ? null : diskRefusal);
     }
     return slot;
   }
@@ -222,7 +231,7 @@ public final class Line {
     long endLsn = lsn + ahead + bytes;
     boolean capped = endLsn > capLsn;
     boolean limited = endLsn > limitLsn;
-    // Asked last: if the log is still in this epoch and running, the limits were this epoch's.
+    // A cut may have come between the reads above, and mixed the values of two epochs.
     if (frontiers.isPaused() || frontiers.epochBaseLsn() > lsn) {
       return Obstacle.BUSY;
     }
@@ -239,107 +248,145 @@ public final class Line {
 
   // The watcher.
 
-  /** Calls or refuses whom it can, and returns whether it has to look again soon. */
+  /** Calls or turns away whom it can, and returns whether it has to look again soon. */
   boolean serve() {
     if (!context.health().isRunning()) {
       return false;
     }
     tickets.tidy();
     Ticket first = (Ticket) tickets.oldest();
-    if (first == null) {
-      bytesAhead = 0;
-      gateLsn = Long.MAX_VALUE;
-      kept = null;
-      return false;
-    }
-    int busySlots = frontiers.busySlots();
+    int busySlots = first == null ? 0 : frontiers.busySlots();
     long knownRefusals = refusals; // before the limits, which the housekeeper sets first
-    survey(first);
+    int gone = survey(first);
     bytesAhead = fittingBytes;
-    // With few slots left, a thread that has just freed one would take it again for ever.
-    boolean closed = isBusy || busySlots > Slots.COUNT / 2;
-    gateLsn = closed ? 0 : kept == null ? Long.MAX_VALUE : kept.earlierLimitLsn;
-    call(first, Slots.COUNT - busySlots);
-    if (isBusy) {
+    // When slots are scarce, a thread that frees one would get it again before anybody who is
+    // woken.
+    boolean closed = stoppedBy == Obstacle.BUSY || busySlots > Slots.COUNT / 2;
+    gateLsn = closed ? 0 : Math.min(capGateLsn(), diskGateLsn());
+    if (stoppedBy == Obstacle.BUSY) {
       frontiers.appended(frontiers.reservedLsn()); // for an appender that died before it could
     }
-    boolean refusedFirst = kept != null && pressOrRefuse(kept, knownRefusals);
-    return refusedFirst || fittingBytes > 0; // The called tell nobody when they have reserved.
-  }
-
-  /** Finds who fits, up to the first who waits for the log itself. */
-  private void survey(Ticket first) {
-    fittingBytes = 0;
-    kept = null;
-    isBusy = false;
-    surveyed = 0;
-    for (Ticket ticket = first; ticket != null && surveyed < MAX_SERVED; ticket = next(ticket)) {
-      Obstacle answer = ticket.answer;
-      ticket.fits = !ticket.gone && answer == Obstacle.NONE;
-      if (!ticket.gone && answer == null && !wouldOvertake(ticket)) {
-        Obstacle found = obstacleTo(ticket.bytes, fittingBytes);
-        if (found == Obstacle.BUSY) {
-          isBusy = true;
-          return;
-        }
-        ticket.fits = found == Obstacle.NONE;
-        if (!ticket.fits && kept == null) {
-          kept = ticket;
-          keptBy = found;
-        }
-      }
-      fittingBytes += ticket.fits ? ticket.bytes : 0;
-      surveyed++;
+    if (firstAtDisk != null) {
+      askForSpace(firstAtDisk, knownRefusals);
     }
+    boolean looksAgain = answerSurveyed(first, Slots.COUNT - busySlots, knownRefusals);
+    if (gone > MAX_GONE) {
+      tickets.dropGone();
+    }
+    return looksAgain || busySlots > Slots.COUNT / 2;
   }
 
-  private boolean wouldOvertake(Ticket ticket) {
-    return kept != null
-        && frontiers.reservedLsn() + fittingBytes + ticket.bytes > kept.earlierLimitLsn;
+  /** Returns how long the watcher may sleep, unless {@link #serve} has asked for a look soon. */
+  long nanosUntilRetry() {
+    if (isEmpty() || !context.health().isRunning()) {
+      return Clock.FOREVER;
+    }
+    return firstAtDisk != null ? RETRY_NANOS : LOOK_NANOS;
+  }
+
+  /** Finds what is in each one's way, up to the first who waits for the log. Counts those gone. */
+  private int survey(@Nullable Ticket first) {
+    surveyed = 0;
+    surveyedEpochLsn = frontiers.epochBaseLsn();
+    fittingBytes = 0;
+    firstAtCap = null;
+    firstAtDisk = null;
+    stoppedBy = Obstacle.NONE;
+    int fitting = 0;
+    int gone = 0;
+    for (Ticket ticket = first; ticket != null && fitting < MAX_SERVED; ticket = next(ticket)) {
+      Obstacle obstacle = obstacleTo(ticket);
+      if (obstacle == Obstacle.BUSY) {
+        stoppedBy = obstacle;
+        break;
+      }
+      ticket.obstacle = obstacle;
+      surveyed++;
+      if (obstacle == null) {
+        gone++;
+      } else if (obstacle == Obstacle.NONE) {
+        fitting++;
+        fittingBytes += ticket.bytes;
+      } else if (obstacle == Obstacle.CAP) {
+        firstAtCap = firstAtCap == null ? ticket : firstAtCap;
+      } else {
+        firstAtDisk = firstAtDisk == null ? ticket : firstAtDisk;
+      }
+    }
+    return gone;
+  }
+
+  private @Nullable Obstacle obstacleTo(Ticket ticket) {
+    Obstacle answer = ticket.answer;
+    if (ticket.gone || answer != null) {
+      return !ticket.gone && answer == Obstacle.NONE ? answer : null;
+    }
+    Obstacle obstacle = obstacleTo(ticket.bytes, fittingBytes);
+    if (ticket.earlierCapLsn < frontiers.epochBaseLsn()) {
+      ticket.earlierCapLsn = capLsn;
+    }
+    if (ticket.earlierLimitLsn < frontiers.epochBaseLsn()) {
+      ticket.earlierLimitLsn = limitLsn;
+    }
+    long endLsn = frontiers.reservedLsn() + fittingBytes + ticket.bytes;
+    if (obstacle == Obstacle.CAP || endLsn > capGateLsn()) {
+      return Obstacle.CAP;
+    }
+    return endLsn > diskGateLsn() ? Obstacle.DISK : obstacle;
+  }
+
+  private long capGateLsn() {
+    return firstAtCap == null ? Long.MAX_VALUE : firstAtCap.earlierCapLsn;
+  }
+
+  private long diskGateLsn() {
+    return firstAtDisk == null ? Long.MAX_VALUE : firstAtDisk.earlierLimitLsn;
   }
 
   private @Nullable Ticket next(Ticket ticket) {
     return (Ticket) tickets.after(ticket);
   }
 
-  private void call(Ticket first, int freeSlots) {
-    int left = freeSlots;
-    Ticket ticket = first;
-    for (int i = 0; ticket != null && i < surveyed && left > 0; i++, ticket = next(ticket)) {
-      if (ticket.fits && !ticket.gone) {
-        left--;
-        if (ticket.answer == null) {
-          answer(ticket, Obstacle.NONE);
-        }
-      }
+  private void askForSpace(Ticket ticket, long knownRefusals) {
+    if (knownRefusals <= ticket.earlierRefusals
+        || context.clock().nanoTime() - refusalNanos >= RETRY_NANOS) {
+      demand(frontiers.reservedLsn() + fittingBytes + ticket.bytes);
     }
   }
 
   /**
-   * Asks for space for the one who is kept out, or refuses. Returns whether it refused that one.
+   * Returns whether to look again soon. Those who are called tell nobody when they have reserved.
    */
-  private boolean pressOrRefuse(Ticket first, long knownRefusals) {
-    long nowNanos = context.clock().nanoTime();
-    boolean isSpaceComing = keptBy == Obstacle.DISK && knownRefusals <= first.earlierRefusals;
-    if (isSpaceComing || (keptBy == Obstacle.DISK && nowNanos - refusalNanos >= RETRY_NANOS)) {
-      demand(frontiers.reservedLsn() + fittingBytes + first.bytes);
-    }
-    // One who is called may have reserved by now, and then counts twice: no ground for a refusal.
-    if (isSpaceComing || isBusy || fittingBytes > 0) {
-      return false;
-    }
-    boolean mayPass = keptBy == Obstacle.DISK && !(refusal instanceof DiskFullException);
-    // Those behind an append with a timeout cannot get in before it, and may not wait as long.
-    for (Ticket ticket = first; ticket != null; ticket = next(ticket)) {
-      boolean patient = mayPass && nowNanos - ticket.sinceNanos < REFUSAL_PATIENCE_NANOS;
-      if (!ticket.timed && !patient && ticket.answer == null) {
-        answer(ticket, keptBy);
-        if (ticket == first) {
-          return true;
+  private boolean answerSurveyed(@Nullable Ticket first, int freeSlots, long knownRefusals) {
+    // One who is called may have reserved by now, and then counts twice; and gates from before a
+    // cut keep everybody out. Neither is a ground to turn anybody away.
+    boolean mayTurnAway = fittingBytes == 0 && surveyedEpochLsn == frontiers.epochBaseLsn();
+    int slotsLeft = freeSlots;
+    Ticket ticket = first;
+    for (int i = 0; ticket != null && i < surveyed; i++, ticket = next(ticket)) {
+      Obstacle obstacle = ticket.obstacle;
+      if (obstacle == Obstacle.NONE) {
+        if (slotsLeft-- > 0 && ticket.answer == null) {
+          answer(ticket, obstacle);
+        }
+      } else if (obstacle != null && mayTurnAway && hasWaitedEnough(ticket, knownRefusals)) {
+        answer(ticket, obstacle);
+        if (ticket == firstAtCap || ticket == firstAtDisk) {
+          return true; // Those behind it may fit now.
         }
       }
     }
-    return false;
+    return fittingBytes > 0;
+  }
+
+  private boolean hasWaitedEnough(Ticket ticket, long knownRefusals) {
+    if (ticket.timed || ticket.obstacle == Obstacle.CAP) {
+      return !ticket.timed;
+    }
+    return firstAtDisk != null
+        && knownRefusals > firstAtDisk.earlierRefusals
+        && (diskRefusal instanceof DiskFullException
+            || context.clock().nanoTime() - ticket.sinceNanos >= REFUSAL_PATIENCE_NANOS);
   }
 
   private static void answer(Ticket ticket, Obstacle answer) {
@@ -387,7 +434,7 @@ public final class Line {
   /** Says that no more space could be made. For the housekeeper, after {@link #setLimits}. */
   @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
   public void refuseSpace(Throwable cause) {
-    refusal = cause;
+    diskRefusal = cause;
     refusalNanos = context.clock().nanoTime();
     refusals = refusals + 1;
     roomChanged();

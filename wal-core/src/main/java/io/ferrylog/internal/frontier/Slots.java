@@ -41,7 +41,6 @@ final class Slots {
   /** Takes a slot and sets its floor, or returns null if all are taken. */
   @Nullable Slot claim(Thread thread, long floorLsn) {
     int home = homeOf(thread);
-    checkNotEncoding(thread, home);
     if (floors.compareAndSet(home, FREE, floorLsn)) {
       return slots[home];
     }
@@ -118,8 +117,9 @@ final class Slots {
   }
 
   /** Refuses a call from inside an encoder, which could end up waiting for its own record. */
-  void checkNotEncoding(Thread thread, int home) {
-    if (slots[home].isEncodingOn(thread) || (displacedEncoders.get() > 0 && isEncoding(thread))) {
+  void checkNotEncoding(Thread thread) {
+    if (slots[homeOf(thread)].isEncodingOn(thread)
+        || (displacedEncoders.get() > 0 && isEncoding(thread))) {
       throw new IllegalStateException("A RecordEncoder may not call the log that it encodes for");
     }
   }

@@ -25,10 +25,10 @@ public final class WaitList {
   /** Set by one who has left before it was released. */
   private volatile boolean untidy;
 
-  private long collected;
+  private volatile long collected;
   private @Nullable Waiter first;
   private @Nullable Waiter last;
-  private int size;
+  private volatile int size;
   private long lowestLsn = Long.MAX_VALUE;
   private int lastTaken;
 
@@ -95,8 +95,7 @@ public final class WaitList {
       waiter.gone = true;
       waiter.thread = null;
       if (!over) {
-        untidy = true;
-        watcher.wake();
+        requestTidying();
       }
       Waiter.wakeGroup(waiter.followers);
     }
@@ -138,12 +137,12 @@ public final class WaitList {
   synchronized long collect() {
     Waiter top = newest();
     Waiter oldest = null;
-    for (Waiter waiter = top; waiter != null && waiter.arrival > collected; ) {
+    long before = collected;
+    for (Waiter waiter = top; waiter != null && waiter.arrival > before; ) {
       Waiter earlier = waiter.earlier;
       waiter.earlier = null;
       waiter.next = oldest;
       oldest = waiter;
-      size++;
       lowestLsn = waiter.lsn < lowestLsn ? waiter.lsn : lowestLsn;
       waiter = earlier;
     }
@@ -154,23 +153,19 @@ public final class WaitList {
         last.next = oldest;
       }
       last = top;
+      size += (int) (top.arrival - before);
       collected = top.arrival;
     }
     return collected;
   }
 
-  /** Returns whether anybody has joined and not been taken out. */
-  synchronized boolean isOccupied() {
-    return size > 0 || arrivals() > collected;
-  }
-
-  /** Returns the oldest of those who were collected. */
-  synchronized @Nullable Waiter first() {
-    return first;
+  /** Returns whether anybody has joined and not been taken out. It takes no lock. */
+  boolean isOccupied() {
+    return collected < arrivals() || size > 0; // in this order, since collect sets the size first
   }
 
   /** Returns the number of those who were collected. */
-  synchronized int size() {
+  int size() {
     return size;
   }
 
@@ -192,10 +187,9 @@ public final class WaitList {
     return first;
   }
 
-  /** Takes out a waiter at the front that has been served, without waiting for it to leave. */
+  /** Marks a waiter that has been served for {@link #dropGone}, without waiting for it to leave. */
   public void dismiss(Waiter waiter) {
     waiter.gone = true;
-    oldest();
   }
 
   /** Returns the waiter that came after another. */
@@ -245,13 +239,13 @@ public final class WaitList {
 
   /** Makes a group of those whose value has been reached, wakes none, and returns their number. */
   synchronized int formGroup(long reachedLsn) {
-    wakeGroup();
+    finishGroup();
     group = take(reachedLsn);
     return lastTaken;
   }
 
   /**
-   * Wakes one of the group, to wake the rest. It may die first, so {@link #wakeGroup} must follow
+   * Wakes one of the group, to wake the rest. It may die first, so {@link #finishGroup} must follow
    * before this thread sleeps.
    */
   synchronized void wakeLeader() {
@@ -268,11 +262,11 @@ public final class WaitList {
         return;
       }
     }
-    wakeGroup();
+    finishGroup();
   }
 
   /** Wakes those of the last group who are still asleep. */
-  synchronized void wakeGroup() {
+  synchronized void finishGroup() {
     Waiter.wakeGroup(group);
     group = null;
   }
@@ -280,7 +274,7 @@ public final class WaitList {
   /** Wakes those whose value has been reached, with no leader. */
   synchronized void wakeReached(long reachedLsn) {
     formGroup(reachedLsn);
-    wakeGroup();
+    finishGroup();
   }
 
   /** Makes everybody look at their condition again. */
@@ -304,10 +298,10 @@ public final class WaitList {
     }
   }
 
-  /** Drops all who have gone, and returns their number. */
-  synchronized int dropGone() {
+  /** Drops all who have gone. */
+  public synchronized void dropGone() {
     collect();
-    int sizeBefore = size;
+    int dropped = 0;
     Waiter kept = null;
     lowestLsn = Long.MAX_VALUE;
     for (Waiter waiter = first; waiter != null; waiter = waiter.next) {
@@ -316,7 +310,7 @@ public final class WaitList {
         lowestLsn = waiter.lsn < lowestLsn ? waiter.lsn : lowestLsn;
         continue;
       }
-      size--;
+      dropped++;
       if (kept == null) {
         first = waiter.next;
       } else {
@@ -324,6 +318,6 @@ public final class WaitList {
       }
     }
     last = kept;
-    return sizeBefore - size;
+    size -= dropped;
   }
 }

@@ -17,6 +17,9 @@ public class Waiter {
   /** Set when it has stopped waiting. A field, so that a thread with no stack left can set it. */
   volatile boolean gone;
 
+  /** Whether its future has been counted as settled. */
+  boolean counted;
+
   /** Whether its thread may be asked to wake others. */
   final boolean canLead;
 
@@ -39,7 +42,9 @@ public class Waiter {
 
   Waiter(long lsn, @Nullable Thread thread, @Nullable CompletableFuture<@Nullable Void> future) {
     this.lsn = lsn;
-    this.thread = thread;
+    if (thread != null) { // spares a future the cost of a volatile store
+      this.thread = thread;
+    }
     this.future = future;
     this.canLead = thread != null && !isVirtual(thread);
   }

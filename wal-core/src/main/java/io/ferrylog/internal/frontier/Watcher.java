@@ -3,7 +3,6 @@ package io.ferrylog.internal.frontier;
 import io.ferrylog.internal.runtime.Backoff;
 import io.ferrylog.internal.runtime.Health;
 import io.ferrylog.internal.runtime.LogContext;
-import io.ferrylog.internal.runtime.Worker;
 
 /**
  * The thread that looks after those who wait. It does no I/O and runs none of the application's
@@ -26,7 +25,12 @@ public final class Watcher {
   }
 
   public void start() {
-    context.watcher().startPersistent(this::watch, context.health()::fail);
+    context.watcher().startPersistent(this::watch, this::failAndTell);
+  }
+
+  private void failAndTell(Throwable bug) {
+    context.health().fail(bug);
+    wakeAll();
   }
 
   /** Ends the thread once the last callback has run. The log must be closed. */
@@ -63,8 +67,7 @@ public final class Watcher {
       if (polls) {
         attempt = Backoff.pause(context.clock(), attempt);
       } else {
-        boolean retries = health.isRunning() && !frontiers.line().isEmpty();
-        context.watcher().park(retries ? Math.min(nanos, Line.RETRY_NANOS) : nanos);
+        context.watcher().park(Math.min(nanos, frontiers.line().nanosUntilRetry()));
       }
     }
   }

@@ -38,18 +38,22 @@ public final class Appender {
   private final Frontiers frontiers;
   private final Ring ring;
   private final SegmentStore store;
-  private final LogSettings options;
+  private final LogSettings settings;
   private final int maxPayloadBytes;
 
   Appender(
-      LogContext context, Frontiers frontiers, Ring ring, SegmentStore store, LogSettings options) {
+      LogContext context,
+      Frontiers frontiers,
+      Ring ring,
+      SegmentStore store,
+      LogSettings settings) {
     this.context = context;
     this.frontiers = frontiers;
     this.ring = ring;
     this.store = store;
-    this.options = options;
+    this.settings = settings;
     this.maxPayloadBytes =
-        (int) Math.min(options.maxRecordBytes(), options.maxLogBytes() - HEADER_BYTES);
+        (int) Math.min(settings.maxRecordBytes(), settings.maxLogBytes() - HEADER_BYTES);
   }
 
   public long append(byte[] payload, int offset, int length) throws WalException {
@@ -273,7 +277,7 @@ public final class Appender {
             + "), and "
             + bytes
             + " more, after the appends that already wait, would pass maxLogBytes, "
-            + options.maxLogBytes()
+            + settings.maxLogBytes()
             + ". Free some with checkpoint, truncateBefore or releaseHold",
         null);
   }
@@ -287,7 +291,7 @@ public final class Appender {
 
   private void checkBatch(int records, long payloadBytes, long frameBytes)
       throws RecordTooLargeException {
-    if (payloadBytes > options.maxRecordBytes() || frameBytes > options.maxLogBytes()) {
+    if (payloadBytes > settings.maxRecordBytes() || frameBytes > settings.maxLogBytes()) {
       throw tooLarge("A batch", payloadBytes);
     }
     if (frameBytes > MAX_BATCH_FRAME_BYTES) {
@@ -304,9 +308,9 @@ public final class Appender {
 
   private RecordTooLargeException tooLarge(String what, long bytes) {
     String limit =
-        bytes > options.maxRecordBytes()
-            ? "is over maxRecordBytes, " + options.maxRecordBytes()
-            : "can never fit in maxLogBytes, " + options.maxLogBytes();
+        bytes > settings.maxRecordBytes()
+            ? "is over maxRecordBytes, " + settings.maxRecordBytes()
+            : "can never fit in maxLogBytes, " + settings.maxLogBytes();
     return new RecordTooLargeException(what + " of " + bytes + " bytes " + limit);
   }
 }

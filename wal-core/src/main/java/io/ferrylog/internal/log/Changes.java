@@ -97,7 +97,7 @@ public final class Changes {
     ByteBuffer copy = ByteBuffer.allocate(data.remaining()).put(data.duplicate()).flip();
     checkInLog(redoLsn, 1);
     checkNotGivenUp(redoLsn, store.state().claims());
-    frontiers.awaitDurableBelow(Long.MAX_VALUE); // The data may speak of any record so far.
+    frontiers.syncBelow(Long.MAX_VALUE); // The data may speak of any record so far.
     settle(redoLsn);
     housekeeper.call(
         new Request.OfClaims(
@@ -191,7 +191,7 @@ public final class Changes {
 
   public long backup(Path target) throws IOException {
     checkUsable();
-    frontiers.awaitDurableBelow(Long.MAX_VALUE);
+    frontiers.syncBelow(Long.MAX_VALUE);
     LogDirectory to = new LogDirectory(store.directory().disk(), target.toAbsolutePath());
     return IoTask.onOwnThread(context.host(), "backup", () -> copyTo(to));
   }
@@ -232,7 +232,7 @@ public final class Changes {
 
   /** Makes the log durable through the record at a position, and checks that one starts there. */
   private void settle(long lsn) throws IOException {
-    frontiers.awaitDurableBelow(lsn + 1);
+    frontiers.syncBelow(lsn + 1);
     Lookup.checkBoundary(log, lsn);
   }
 

@@ -102,7 +102,7 @@ abstract sealed class LiveLog implements ReadableLog {
      */
     @Override
     public void checkNotLost(long lsn) throws WalException {
-      frontiers.awaitDurableBelow(lsn + 1);
+      frontiers.syncBelow(lsn + 1);
       checkUsable();
     }
 

@@ -18,7 +18,6 @@ import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.runtime.Resources;
-import io.ferrylog.internal.runtime.Worker;
 import io.ferrylog.internal.store.Archiver;
 import io.ferrylog.internal.store.Housekeeper;
 import io.ferrylog.internal.store.SegmentStore;
@@ -38,6 +37,8 @@ import org.jspecify.annotations.Nullable;
 public final class OpenLog {
   /** How long a close waits for callbacks. Those that are left run afterwards. */
   private static final long CALLBACK_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private static final long EXECUTOR_PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
   private final LogContext context;
   private final Health health;
@@ -141,7 +142,7 @@ public final class OpenLog {
       }
       try {
         store.noteOpenLoan();
-      } catch (IOException e) {
+      } catch (IOException | RuntimeException e) {
         releaseError = e;
       }
       frontiers.clear();
@@ -180,10 +181,19 @@ public final class OpenLog {
     }
   }
 
+  /** The executor is not waited for long, since this may be the very thread that it needs. */
   private void awaitCallbacks() {
-    if (!callbacks.isCurrentThread() && context.watcher().join(CALLBACK_PATIENCE_NANOS)) {
-      context.callbacks().join(CALLBACK_PATIENCE_NANOS);
+    if (callbacks.isCurrentThread()) {
+      return;
     }
+    long startNanos = context.clock().nanoTime();
+    while (!context.watcher().join(EXECUTOR_PATIENCE_NANOS)) {
+      if (callbacks.waitsForExecutorAlone()
+          || context.clock().nanosLeft(startNanos, CALLBACK_PATIENCE_NANOS) <= 0) {
+        return;
+      }
+    }
+    context.callbacks().join(CALLBACK_PATIENCE_NANOS);
   }
 
   private void reportArchive() {

@@ -1,8 +1,5 @@
 package io.ferrylog.internal.log;
 
-import java.io.Closeable;
-import org.jspecify.annotations.Nullable;
-
 import io.ferrylog.error.WalFullException;
 import io.ferrylog.internal.buffer.Ring;
 import io.ferrylog.internal.directory.LogDirectory;
@@ -12,13 +9,15 @@ import io.ferrylog.internal.runtime.Events;
 import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.LogContext;
+import io.ferrylog.internal.runtime.ReadBuffers;
 import io.ferrylog.internal.runtime.Resources;
-import io.ferrylog.internal.runtime.Worker;
 import io.ferrylog.internal.space.RingFile;
 import io.ferrylog.internal.space.Zeros;
 import io.ferrylog.internal.store.SegmentStore;
+import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** Locks a directory, recovers the log in it, and starts it. */
 public final class Opener<T> {
@@ -64,6 +63,7 @@ public final class Opener<T> {
     Events.Span event = Events.begin(Events.Kind.RECOVERY);
     resources.<Closeable>add(this::unlock); // first, so that no error can come in between
     lock = directory.createAndLock();
+    ReadBuffers.prepare();
     Zeros zeros = resources.add(new Zeros());
     Recovery.Recovered recovered = new Recovery(directory, settings.store(), zeros).run();
     SegmentStore store = resources.add(recovered.store());

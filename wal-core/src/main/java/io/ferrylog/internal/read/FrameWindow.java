@@ -22,15 +22,14 @@ public final class FrameWindow implements AutoCloseable {
   private static final int LOOKUP_BYTES = 2 << 10;
   private static final int MAX_UNVERIFIED_BYTES = 1 << 20;
 
-  private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
-
   private final ByteSource source;
   private final boolean keepsPayloads;
   private final ByteBuffer bytes;
   private final ByteBuffer payloadView;
   private final ByteBuffer checksumView;
   private final CRC32C crc = new CRC32C();
-  private ByteBuffer large = NOTHING;
+  private final ByteBuffer nothing = ByteBuffer.allocate(0);
+  private ByteBuffer large = nothing;
   private ByteBuffer largeView = large.asReadOnlyBuffer();
   private int fillBytes = FIRST_FILL_BYTES;
   private long startLsn;
@@ -154,8 +153,8 @@ public final class FrameWindow implements AutoCloseable {
   /** Gives back the memory for a huge frame, once the frames are small again or have ended. */
   void dropHuge() {
     if (large.capacity() > MAX_UNVERIFIED_BYTES) {
-      large = NOTHING;
-      largeView = NOTHING;
+      large = nothing;
+      largeView = nothing;
     }
   }
 

@@ -15,7 +15,7 @@ public record Host(Path directory, @Nullable ThreadFactory threadFactory, Clock 
   /** Returns a thread that has not been started. */
   Thread newThread(String role, Runnable body) {
     if (threadFactory == null) {
-      return newDaemon(role, body);
+      return newDaemon(role, body, true);
     }
     Thread thread = threadFactory.newThread(body);
     if (thread == null) {
@@ -24,9 +24,14 @@ public record Host(Path directory, @Nullable ThreadFactory threadFactory, Clock 
     return thread;
   }
 
-  /** Returns a thread that has not been started, without running the application's factory. */
-  Thread newDaemon(String role, Runnable body) {
-    Thread thread = new Thread(body, "ferrylog-" + role + "-" + directory.getFileName());
+  /** As above, running none of the application's code: no factory, and no inheritable local's. */
+  Thread newPlainThread(String role, Runnable body) {
+    return newDaemon(role, body, false);
+  }
+
+  private Thread newDaemon(String role, Runnable body, boolean inherits) {
+    Thread thread =
+        new Thread(null, body, "ferrylog-" + role + "-" + directory.getFileName(), 0, inherits);
     thread.setDaemon(true);
     return thread;
   }

@@ -1,7 +1,6 @@
 package io.ferrylog.internal.runtime;
 
 import java.io.Closeable;
-
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -27,7 +27,15 @@ public final class ReadBuffers {
 
   private static final List<Entry> ENTRIES = Stream.generate(Entry::new).limit(FOR_ALL).toList();
 
+  /** Falls if the JVM runs out of direct memory, and rises again with each log that is opened. */
+  private static int usableEntries = FOR_ALL;
+
   private ReadBuffers() {}
+
+  /** Called when a log opens. That also initializes the class, which a full stack could break. */
+  public static synchronized void prepare() {
+    usableEntries = FOR_ALL;
+  }
 
   /** Lends a buffer for the life of a reader, or returns null if none is left. */
   public static @Nullable ByteBuffer borrowForReader() {
@@ -40,11 +48,16 @@ public final class ReadBuffers {
   }
 
   private static synchronized @Nullable ByteBuffer borrow(int entries) {
-    for (int i = 0; i < entries; i++) {
+    for (int i = 0; i < Math.min(entries, usableEntries); i++) {
       Entry entry = ENTRIES.get(i);
       ByteBuffer memory = entry.memory.get();
       if (memory == null) {
-        memory = ByteBuffer.allocateDirect(BYTES);
+        try {
+          memory = ByteBuffer.allocateDirect(BYTES);
+        } catch (OutOfMemoryError e) {
+          usableEntries = i; // Each try at the JVM's limit would take half a second.
+          return null;
+        }
         entry.memory = new WeakReference<>(memory);
       } else if (entry.lent) {
         continue;

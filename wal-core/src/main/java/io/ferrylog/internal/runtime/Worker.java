@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +37,7 @@ public final class Worker {
   private final Counters counters;
   private volatile @Nullable Thread thread;
 
-  /** The thread that is in the body. It was once in it if {@link #begun} is set. */
+  /** The thread that is in the body, or null before and after that. */
   private volatile @Nullable Thread working;
 
   private volatile boolean begun;
@@ -74,7 +73,7 @@ public final class Worker {
    * application's code. That one must leave its body once {@link #isCurrentThread} is false for it.
    */
   public void replace(Body body, LastWords lastWords) {
-    Thread made = host.newDaemon(role, () -> run(body, lastWords, true));
+    Thread made = host.newPlainThread(role, () -> run(body, lastWords, true));
     synchronized (this) {
       made.start();
       thread = made;
@@ -121,19 +120,21 @@ public final class Worker {
   public void awaitBegun() {
     Thread started = thread;
     int attempt = 0;
-    for (int left = BEGIN_PAUSES; !begun && started != null && started.isAlive() && left > 0; left--) {
+    for (int left = BEGIN_PAUSES;
+        !begun && started != null && started.isAlive() && left > 0;
+        left--) {
       attempt = Backoff.pause(host.clock(), attempt);
     }
-    if (started != null && !hasBegunOrNeverWill()) {
+    if (started != null && callOffUnlessBegun()) {
       throw new IllegalStateException(
           "The thread that threadFactory made for the log's " + role + " did not run its task");
     }
   }
 
-  /** Returns whether the body has begun, and otherwise sees to it that it never does. */
-  synchronized boolean hasBegunOrNeverWill() {
+  /** Sees to it that a body which has not begun never does, and returns whether that was so. */
+  private synchronized boolean callOffUnlessBegun() {
     calledOff = !begun;
-    return begun;
+    return calledOff;
   }
 
   /** Returns whether a thread is in the body. */
@@ -169,7 +170,7 @@ public final class Worker {
    * time ran out first. It keeps the interrupt flag.
    */
   public boolean join(long timeoutNanos) {
-    if (!hasBegunOrNeverWill() && thread == null) {
+    if (callOffUnlessBegun() && thread == null) {
       return true;
     }
     Clock clock = host.clock();

@@ -207,7 +207,7 @@ public final class SpareMaker implements Closeable {
     if (namesChanged) {
       try {
         directory.sync();
-      } catch (SyncNotBegunException | OutOfMemoryError e) {
+      } catch (SyncNotBegunException e) {
         refusal = e;
         return;
       }
@@ -301,6 +301,9 @@ public final class SpareMaker implements Closeable {
   /** Makes the last spare a leftover. No append may have been admitted to it. */
   public void giveUpLast() throws IOException {
     Spare spare = pool.removeLast();
+    if (spare == null) {
+      return;
+    }
     addLeftover(spare.sequence());
     if (spare.file != null) {
       spare.file.close();

@@ -76,9 +76,12 @@ public final class SparePool implements Closeable {
     endLsn += bytes;
   }
 
-  /** Takes out the last of several spares, which no append may have been admitted to. */
-  synchronized Spare removeLast() {
-    Spare removed = Objects.requireNonNull(last);
+  /** Takes out the last spare, unless it is the only one. No append may be admitted to it. */
+  synchronized @Nullable Spare removeLast() {
+    Spare removed = last;
+    if (removed == null || removed == first) {
+      return null;
+    }
     Spare before = first();
     while (before.next != removed) {
       before = Objects.requireNonNull(before.next);

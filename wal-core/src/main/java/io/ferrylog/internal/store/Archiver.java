@@ -35,7 +35,7 @@ public final class Archiver {
   private final Hook hook;
   private final Worker worker;
   private volatile boolean stopping;
-  private long retryNanos = FIRST_RETRY_NANOS;
+  private long retryDelayNanos = FIRST_RETRY_NANOS;
 
   public Archiver(
       LogContext context,
@@ -74,14 +74,14 @@ public final class Archiver {
     while (!stopping && !context.health().hasFailed()) {
       Throwable error = archiveOneOrSleep();
       if (error == null) {
-        retryNanos = FIRST_RETRY_NANOS;
+        retryDelayNanos = FIRST_RETRY_NANOS;
       } else if (!stopping) {
         String message = "The archiver of the log in " + context.directory() + " failed";
         Host.log(Level.WARNING, message + ", and will be tried again", error);
         if (!stopping) { // The logger may have used up the wake-up.
-          worker.park(retryNanos);
+          worker.park(retryDelayNanos);
         }
-        retryNanos = Math.min(2 * retryNanos, LAST_RETRY_NANOS);
+        retryDelayNanos = Math.min(2 * retryDelayNanos, LAST_RETRY_NANOS);
       }
     }
   }

@@ -5,7 +5,6 @@ import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.frontier.WaitList;
 import io.ferrylog.internal.frontier.Waiter;
 import io.ferrylog.internal.runtime.Backoff;
-import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Health;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.LogContext;
@@ -25,10 +24,11 @@ public final class Housekeeper {
   /** Leaves time for the force itself within the second that is promised. */
   private static final long MARK_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(900);
 
-  /**
-   * How often it looks for the end of an append or a backup, whose thread may die before it says.
-   */
-  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+  /** How often it looks whether an append that holds up a cut or a close has been abandoned. */
+  private static final long APPEND_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  /** How often it looks for the end of a backup, whose thread may die before it wakes this one. */
+  private static final long BACKUP_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   /** Takes a drained log into the epoch that the store has just begun. */
   @FunctionalInterface
@@ -41,7 +41,7 @@ public final class Housekeeper {
   private final Frontiers frontiers;
   private final SegmentStore store;
   private final SpaceKeeper space;
-  private final EpochStarter sink;
+  private final EpochStarter epochStarter;
   private final WaitList requests;
   private final AtomicBoolean sweepWanted = new AtomicBoolean();
   private volatile boolean refusing;
@@ -53,14 +53,14 @@ public final class Housekeeper {
       LogContext context,
       Frontiers frontiers,
       SegmentStore store,
-      EpochStarter sink,
+      EpochStarter epochStarter,
       long maxLogBytes) {
     this.context = context;
     this.health = context.health();
     this.frontiers = frontiers;
     this.store = store;
     this.space = new SpaceKeeper(context.clock(), frontiers, store, maxLogBytes);
-    this.sink = sink;
+    this.epochStarter = epochStarter;
     this.requests = new WaitList(context);
   }
 
@@ -99,19 +99,15 @@ public final class Housekeeper {
   /** Works until the log is closing or has failed. */
   public void run() throws IOException {
     while (health.isRunning()) {
-      boolean served = serveRequests();
+      serveRequests();
       doChores();
-      if (!served) {
-        rest(Clock.FOREVER);
-      }
+      rest();
     }
   }
 
-  /**
-   * Serves the oldest request and those that can share its work. Returns false if there is none.
-   */
-  private boolean serveRequests() throws IOException {
-    Request first = oldestRequest();
+  /** Serves the next request, and those that can share its work. */
+  private void serveRequests() throws IOException {
+    Request first = nextRequest();
     if (first instanceof Request.OfClaims change) {
       changeClaims(change);
     } else if (first instanceof Request.Cut cut) {
@@ -122,11 +118,21 @@ public final class Housekeeper {
       snapshot.moment = new Request.Moment(store.state(), store.chain(), durableLsn);
       answer(snapshot);
     }
-    return first != null;
+    if (first != null) {
+      requests.dropGone();
+    }
   }
 
-  private @Nullable Request oldestRequest() {
-    return (Request) requests.oldest();
+  /** A cut waits for running backups, and later backups for the cut. Claims go past both. */
+  private @Nullable Request nextRequest() {
+    boolean cutWaits = false;
+    for (Waiter next = requests.oldest(); next != null; next = requests.after(next)) {
+      cutWaits |= next instanceof Request.Cut && store.retention().isPinned();
+      if (next instanceof Request.OfClaims || !cutWaits) {
+        return (Request) next;
+      }
+    }
+    return null;
   }
 
   private void answer(Request request) {
@@ -160,12 +166,11 @@ public final class Housekeeper {
       cut.refuse(e);
     }
     if (needed) {
-      awaitBackups();
       drain();
       health.checkNotFailed();
       try {
         store.beginEpoch(cut.fromLsn, frontiers.reservedLsn());
-        sink.startEpoch(); // after the trim, so that the archive gets the shorter file
+        epochStarter.startEpoch(); // after the trim, so that the archive gets the shorter file
         store.discardLeftovers();
       } catch (SegmentStore.EpochRefusedException e) {
         cut.refuse(e);
@@ -175,17 +180,6 @@ public final class Housekeeper {
     answer(cut);
   }
 
-  private void awaitBackups() throws IOException {
-    while (store.retention().isPinned()) {
-      doChores();
-      if (health.isRunning()) {
-        rest(POLL_NANOS);
-      } else {
-        context.housekeeper().park(POLL_NANOS);
-      }
-    }
-  }
-
   /** Stops appends, and waits until those that were accepted are durable or the log has failed. */
   private void drain() throws IOException {
     frontiers.pauseAppends();
@@ -193,7 +187,7 @@ public final class Housekeeper {
       forceMarkIfDue();
       long durableLsn = frontiers.durableLsn();
       if (durableLsn < frontiers.reservedLsn() && !health.hasFailed()) {
-        frontiers.restHousekeeper(Long.MAX_VALUE, durableLsn + 1, POLL_NANOS);
+        frontiers.restHousekeeper(Long.MAX_VALUE, durableLsn + 1, APPEND_POLL_NANOS);
       } else {
         attempt = Backoff.pause(context.clock(), attempt);
       }
@@ -206,8 +200,8 @@ public final class Housekeeper {
         sweep();
       }
       space.work();
+      forceMarkIfDue();
     }
-    forceMarkIfDue();
   }
 
   private void sweep() throws IOException {
@@ -226,17 +220,17 @@ public final class Housekeeper {
     }
   }
 
-  /**
-   * Sleeps for at most this long, unless there is a chore. Those who bring work wake the thread.
-   */
-  private void rest(long maxNanos) {
-    long nanos = Math.min(maxNanos, space.nanosUntilWork());
+  /** Sleeps unless there is work. Those who bring some wake the thread. */
+  private void rest() {
+    long nanos = space.nanosUntilWork();
     if (markIsBehind) {
       nanos = Math.min(nanos, markDueNanos - context.clock().nanoTime());
     }
+    if (requests.oldest() != null) {
+      nanos = Math.min(nanos, BACKUP_POLL_NANOS);
+    }
     // Looked at last: a lock inside the disk's calls may have used up a wake-up.
-    boolean asked = sweepWanted.get() || (maxNanos == Clock.FOREVER && oldestRequest() != null);
-    if (nanos > 0 && !asked && health.isRunning()) {
+    if (nanos > 0 && !sweepWanted.get() && nextRequest() == null && health.isRunning()) {
       long markLsn = markIsBehind ? Long.MAX_VALUE : store.control().forcedMarkLsn() + 1;
       frontiers.restHousekeeper(space.awaitedWrittenLsn(), markLsn, nanos);
     }
@@ -250,7 +244,10 @@ public final class Housekeeper {
     refusing = true;
     requests.wakeAll();
     drain();
-    awaitBackups();
+    while (store.retention().isPinned()) {
+      forceMarkIfDue();
+      context.housekeeper().park(BACKUP_POLL_NANOS);
+    }
   }
 
   /** Frees what can be freed and forces the mark, once all else has stopped. */

@@ -228,6 +228,7 @@ public final class SegmentStore implements Closeable {
   /** Recycles or deletes the segments that have left the chain, as far as that is not refused. */
   public void discardLeftovers() throws IOException {
     maker.discardLeftovers(lent);
+    reader.keepOnly(chain()); // again, since a reader with an older chain may have opened one
   }
 
   /** Makes the space for the first appends, as far as the disk has it. */

@@ -31,9 +31,9 @@ final class SpaceKeeper {
   private long demandLsn;
 
   private boolean retryIsPlanned;
-  private long retryNanos;
+  private long retryDueNanos;
   private long retryDelayNanos = FIRST_RETRY_NANOS;
-  private long surplusNanos;
+  private long surplusDueNanos;
 
   SpaceKeeper(Clock clock, Frontiers frontiers, SegmentStore store, long maxLogBytes) {
     this.clock = clock;
@@ -42,7 +42,7 @@ final class SpaceKeeper {
     this.store = store;
     this.maker = store.maker();
     this.maxLogBytes = maxLogBytes;
-    this.surplusNanos = clock.nanoTime();
+    this.surplusDueNanos = clock.nanoTime();
   }
 
   /** Does a bounded amount of what is due. */
@@ -54,7 +54,7 @@ final class SpaceKeeper {
       maker.tryAgain();
     }
     maker.setNeeded(Math.max(demandLsn, frontiers.reservedLsn()));
-    if (retryIsPlanned && nowNanos - retryNanos >= 0) {
+    if (retryIsPlanned && nowNanos - retryDueNanos >= 0) {
       retryIsPlanned = false;
       retryDelayNanos = Math.min(2 * retryDelayNanos, LAST_RETRY_NANOS);
       maker.tryAgain();
@@ -62,7 +62,7 @@ final class SpaceKeeper {
     }
     if (maker.hasWork()) {
       maker.step();
-    } else if (maker.hasSurplus() && nowNanos - surplusNanos >= 0) {
+    } else if (maker.hasSurplus() && nowNanos - surplusDueNanos >= 0) {
       giveBackSurplus(nowNanos);
     }
     publishLimits();
@@ -78,7 +78,7 @@ final class SpaceKeeper {
       }
       demandLsn = 0;
       maker.setNeeded(frontiers.reservedLsn());
-      surplusNanos = nowNanos + SURPLUS_DELAY_NANOS;
+      surplusDueNanos = nowNanos + SURPLUS_DELAY_NANOS;
     }
   }
 
@@ -91,7 +91,7 @@ final class SpaceKeeper {
       retryDelayNanos = maker.hasWork() ? retryDelayNanos : FIRST_RETRY_NANOS;
     } else if (!retryIsPlanned) {
       retryIsPlanned = true;
-      retryNanos = nowNanos + retryDelayNanos;
+      retryDueNanos = nowNanos + retryDelayNanos;
     }
   }
 
@@ -104,7 +104,7 @@ final class SpaceKeeper {
       maker.giveUpLast();
       store.discardLeftovers();
     } else {
-      surplusNanos = nowNanos + SURPLUS_DELAY_NANOS;
+      surplusDueNanos = nowNanos + SURPLUS_DELAY_NANOS;
     }
   }
 
@@ -128,8 +128,8 @@ final class SpaceKeeper {
       return 0;
     }
     long nowNanos = clock.nanoTime();
-    long nanos = retryIsPlanned ? retryNanos - nowNanos : Clock.FOREVER;
-    return maker.hasSurplus() ? Math.min(nanos, surplusNanos - nowNanos) : nanos;
+    long nanos = retryIsPlanned ? retryDueNanos - nowNanos : Clock.FOREVER;
+    return maker.hasSurplus() ? Math.min(nanos, surplusDueNanos - nowNanos) : nanos;
   }
 
   /** Returns how far the log may be written before another spare is due. */

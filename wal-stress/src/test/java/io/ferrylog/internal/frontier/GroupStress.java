@@ -160,7 +160,7 @@ public final class GroupStress {
     public void doomedAndFlusher() {
       group.join();
       group.releaseTwo();
-      group.list.wakeGroup();
+      group.list.finishGroup();
     }
   }
 
