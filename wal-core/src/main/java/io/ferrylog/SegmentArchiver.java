@@ -15,7 +15,9 @@ public interface SegmentArchiver {
    *
    * <p>It is called on a thread of its own, for one segment after another, and at least once for
    * each: after a crash it may get one again, and should then replace its copy. {@link Wal#close}
-   * interrupts it. It may not close the log or call {@link Wal#truncateFrom}.
+   * interrupts it, and goes on without it after 3 s. A call that outlives the close, or whose
+   * segment {@link Wal#truncateFrom} has changed meanwhile, counts for nothing, and the segment is
+   * offered again. It may not close the log or call {@link Wal#truncateFrom}.
    *
    * @param segment the file, which must not be changed, moved or hard-linked, since it is reused
    * @throws IOException to be called again with the same segment, after a pause

@@ -54,10 +54,13 @@ import org.jspecify.annotations.Nullable;
  * <h2>What a failure leaves</h2>
  *
  * An append that throws {@link WalFullException}, {@link RecordTooLargeException} or {@link
- * WalClosedException} has appended nothing, and a call that throws an unchecked exception or {@link
+ * WalClosedException} has appended nothing, and a call that throws a runtime exception or {@link
  * LsnUnavailableException} has changed nothing. {@link WalFailedException} means that a write or a
  * force failed: the outcome of all that was not yet durable is unknown, every later call gets the
  * same cause, and the log must be closed and opened again.
+ *
+ * <p>A call that meets an {@link Error} may or may not have had its effect. The log then goes on,
+ * or fails as above, and leaves no other call waiting.
  *
  * <h2>Interrupts</h2>
  *
@@ -361,7 +364,8 @@ public final class Wal implements WalView {
    * @param lsn what an append returned
    * @return a future that completes once they are, or with what {@link #sync(long)} would throw. If
    *     it is not complete on return, the {@linkplain WalOptions.Builder#callbackExecutor callback
-   *     executor} completes it
+   *     executor} completes it. Past {@link WalOptions.Builder#maxPendingFutures}, it has failed
+   *     with a {@link java.util.concurrent.RejectedExecutionException}
    */
   public CompletableFuture<@Nullable Void> syncAsync(long lsn) {
     return log.syncAsync(lsn);
@@ -450,13 +454,13 @@ public final class Wal implements WalView {
    * change is durable on return, and a crash during it leaves all of those records or none.
    *
    * <p>Waiters are settled first. Appends that race with the call are removed too, or land after
-   * it. New records get LSNs above all earlier ones. It waits for a running backup or archiver.
+   * it. New records get LSNs above all earlier ones. It waits for a running backup.
    *
    * @param lsn the first record to remove, or a position
    * @throws IllegalArgumentException if it is past the end or inside a batch
    * @throws IllegalStateException if the log has a hold, which forbids any removal after it
-   * @throws IOException if it is before the first record or inside one, or the log is closed or has
-   *     failed
+   * @throws IOException if it is before the first record or inside one, the log is closed or has
+   *     failed, or no file can be opened for now, which changes nothing
    */
   public void truncateFrom(long lsn) throws IOException {
     log.changes().truncateFrom(lsn);
@@ -536,7 +540,8 @@ public final class Wal implements WalView {
 
   /**
    * Makes every appended record durable, ends the log's threads and releases the directory. It
-   * waits for appends and backups that are under way. Closing again does nothing.
+   * waits for appends and backups that are under way, for up to 3 s for the archiver, and for up to
+   * 5 s for callbacks. Closing again only waits for that.
    *
    * @throws WalFailedException if the log has failed; it is closed all the same
    * @throws IOException if a file cannot be closed

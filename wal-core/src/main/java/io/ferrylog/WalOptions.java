@@ -354,8 +354,10 @@ public final class WalOptions {
     /**
      * Sets where the futures of {@link Wal#syncAsync} are completed and the failure listener is
      * called. By default that is one thread of the log's. One task completes all the futures of a
-     * commit group, so a callback must not wait for a future of the same log. A task that the
-     * executor rejects runs on that thread.
+     * commit group, so a callback must not wait for a future of the same log. A task runs on a
+     * thread of the log's if the executor throws, or if it has made no progress for 10 s. So do the
+     * later callbacks, when one has blocked for that long, or for 2 s on the log's thread once the
+     * log is closing or has failed.
      *
      * @param executor runs the application's code
      * @return this builder
@@ -366,7 +368,7 @@ public final class WalOptions {
     }
 
     /**
-     * Sets who is told, once, when a write or a force fails. It may close the log.
+     * Sets who is told, once, when the log fails. It may close the log, or end the process.
      *
      * @param listener called on the callback executor
      * @return this builder

@@ -12,6 +12,10 @@ import java.util.concurrent.TimeUnit;
  * Reads records one after another, and verifies each. It is for one thread, allocates nothing per
  * record, and keeps nothing from being truncated: use a {@linkplain Wal#hold hold} for that.
  *
+ * <p>A reader stands between two records, and is <em>overtaken</em> when that place is no longer in
+ * the log: a truncation has moved the log's start past it, or cut the log off before it. A backward
+ * reader that stands just at the start has ended instead.
+ *
  * <pre>{@code
  * try (WalReader reader = wal.reader()) {
  *   while (reader.next()) {
@@ -33,7 +37,7 @@ public final class WalReader implements AutoCloseable {
    * Moves to the next record, without waiting. An exception leaves the reader before that record.
    *
    * @return false at the end; a forward reader goes on when there is more
-   * @throws LsnUnavailableException if truncation has overtaken the reader
+   * @throws LsnUnavailableException if the reader has been overtaken
    * @throws WalCorruptedException if the record is damaged
    * @throws IOException if the log is closed or has failed, or a read fails
    */

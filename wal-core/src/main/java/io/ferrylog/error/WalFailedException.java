@@ -1,8 +1,9 @@
 package io.ferrylog.error;
 
 /**
- * A write or force failed, and the log has stopped for good. Whether the records that were not yet
- * durable survive is unknown. Close the log and open it again to find out.
+ * A write or force failed, or an {@link Error} struck where the log cannot go on, and the log has
+ * stopped for good. Whether the records that were not yet durable survive is unknown. Close the log
+ * and open it again to find out.
  */
 public final class WalFailedException extends WalException {
   private static final long serialVersionUID = 1L;

@@ -3,8 +3,9 @@ package io.ferrylog.error;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The log has reached its size cap, or the disk is full. The record was not appended, nothing that
- * was accepted is lost, and appends work again once space is freed.
+ * The log has reached its size cap, the disk is full, or the next segment cannot be prepared for
+ * now, as when the process is out of descriptors. The record was not appended, nothing that was
+ * accepted is lost, and appends work again once space is freed.
  */
 public final class WalFullException extends WalException {
   private static final long serialVersionUID = 1L;

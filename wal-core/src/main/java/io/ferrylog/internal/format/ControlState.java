@@ -87,6 +87,21 @@ public record ControlState(
         logId, 1, new Epoch(0, 0, 0), 0, new Start(Lsns.FIRST, 0, 0), Claims.NONE);
   }
 
+  /**
+   * Returns whether this state has that start and those claims. It compares field by field, since
+   * the JDK caches part of a record's own {@code equals} in a static field, which pins our class
+   * loader.
+   */
+  public boolean has(Start otherStart, Claims otherClaims) {
+    return start.firstLsn == otherStart.firstLsn
+        && start.firstSequence == otherStart.firstSequence
+        && start.archivedSequence == otherStart.archivedSequence
+        && claims.releasedLsn == otherClaims.releasedLsn
+        && claims.redoLsn == otherClaims.redoLsn
+        && claims.checkpoint.equals(otherClaims.checkpoint)
+        && claims.holds.equals(otherClaims.holds);
+  }
+
   /** Returns the state that follows this one. */
   public ControlState next(Epoch newEpoch, long newDurableLsn, Start newStart, Claims newClaims) {
     return new ControlState(logId, generation + 1, newEpoch, newDurableLsn, newStart, newClaims);

@@ -211,7 +211,7 @@ public final class SegmentStore implements Closeable {
     Chain old = chain();
     ControlState state = state();
     Start start = retention.startFor(claims, old, durableLsn);
-    if (start.equals(state.start()) && claims.equals(state.claims())) {
+    if (state.has(start, claims)) {
       return;
     }
     control.update(state.next(state.epoch(), durableLsn, start, claims));
