@@ -3,6 +3,8 @@ package io.ferrylog.agrona;
 import io.ferrylog.RecordEncoder;
 import io.ferrylog.Wal;
 import io.ferrylog.error.WalException;
+import io.ferrylog.internal.runtime.IdlePool;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
@@ -10,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Appends to a log from Agrona's buffers. Any thread may call any method. Make one for a log and
- * keep it: after a thread's first append, a record costs no allocation and no extra copy.
+ * keep it: once it is in use, a record costs no allocation and no extra copy. It leaves nothing on
+ * the threads that call it.
  *
  * <p>A record is not yet durable when its append returns: give its LSN to {@link Wal#sync(long)}. A
  * failure leaves what {@link Wal} says of its own appends.
@@ -20,7 +23,7 @@ public final class DirectBufferAppender {
   private static final int SMALL_BYTES = 8 << 10;
 
   private final Wal wal;
-  private final ThreadLocal<Bridge> bridges = ThreadLocal.withInitial(Bridge::new);
+  private final IdlePool<Bridge> bridges;
 
   /**
    * Makes an appender, which needs no closing.
@@ -31,6 +34,7 @@ public final class DirectBufferAppender {
   public DirectBufferAppender(Wal wal) {
     AgronaFlags.check();
     this.wal = Objects.requireNonNull(wal, "wal");
+    this.bridges = new IdlePool<>(Bridge::new);
   }
 
   /**
@@ -59,13 +63,17 @@ public final class DirectBufferAppender {
     if (array != null) {
       return wal.append(array, payload.wrapAdjustment() + offset, length);
     }
-    Bridge bridge = idleBridge();
+    Bridge bridge = bridges.take();
     ByteBuffer memory = payload.byteBuffer();
+    long lsn;
     if (memory != null && length > SMALL_BYTES) {
-      return wal.append(bridge.viewOf(memory, payload.wrapAdjustment() + offset, length));
+      lsn = wal.append(bridge.viewOf(memory, payload.wrapAdjustment() + offset, length));
+    } else {
+      bridge.sourceOffset = offset;
+      lsn = wal.append(payload, length, bridge.copier);
     }
-    bridge.sourceOffset = offset;
-    return wal.append(payload, length, bridge.copier);
+    bridges.giveBack(bridge);
+    return lsn;
   }
 
   /**
@@ -83,30 +91,28 @@ public final class DirectBufferAppender {
   public <T extends @Nullable Object> long append(
       T value, int length, DirectBufferEncoder<T> encoder) throws WalException {
     Objects.requireNonNull(encoder, "encoder");
-    Bridge bridge = idleBridge();
-    try {
-      return wal.append(value, length, bridge.to(encoder));
-    } finally {
-      bridge.encoder = null;
-    }
+    Bridge bridge = bridges.take();
+    long lsn = wal.append(value, length, bridge.to(encoder));
+    bridge.encoder = null;
+    bridges.giveBack(bridge);
+    return lsn;
   }
 
-  private Bridge idleBridge() {
-    Bridge bridge = bridges.get();
-    if (bridge.encoder != null) {
-      throw new IllegalStateException("An encoder must not call the log");
-    }
-    return bridge;
-  }
+  /** A caller's buffer, and a duplicate whose position and limit may be moved. */
+  private record View(ByteBuffer original, ByteBuffer duplicate) {}
 
-  /** One thread's way from the log's encoder to Agrona's, kept so that an append makes none. */
+  /**
+   * One call's way from the log's encoder to Agrona's. A call that throws does not give it back. An
+   * encoder that calls the appender gets another bridge, and is then refused by the log.
+   */
   private static final class Bridge implements RecordEncoder<Object> {
     private final Window window = new Window();
     private final RecordEncoder<DirectBuffer> copier = this::copy;
     private @Nullable DirectBufferEncoder<Object> encoder;
     private int sourceOffset;
-    private @Nullable ByteBuffer viewed;
-    private ByteBuffer view = ByteBuffer.allocate(0);
+
+    /** Weak, so that the caller's buffer is freed when the caller drops it. */
+    private WeakReference<@Nullable View> lastView = new WeakReference<>(null);
 
     @SuppressWarnings("unchecked") // The log hands back the value that came with this encoder.
     <T extends @Nullable Object> RecordEncoder<T> to(DirectBufferEncoder<T> next) {
@@ -116,15 +122,7 @@ public final class DirectBufferAppender {
 
     @Override
     public void encode(Object value, ByteBuffer target, long lsn) {
-      window.open(target);
-      try {
-        // Padding and unset fields would otherwise carry the bytes of an older record.
-        window.setMemory(0, window.capacity(), (byte) 0);
-        Objects.requireNonNull(encoder).encode(value, window, lsn);
-      } finally {
-        window.shut();
-      }
-      target.position(target.limit());
+      window.fill(target, Objects.requireNonNull(encoder), value, lsn);
     }
 
     private void copy(DirectBuffer source, ByteBuffer target, long unusedLsn) {
@@ -134,11 +132,12 @@ public final class DirectBufferAppender {
     /** Agrona ignores a buffer's position and limit, and they are not ours to move. */
     @SuppressWarnings("ReferenceEquality")
     ByteBuffer viewOf(ByteBuffer memory, int offset, int length) {
-      if (memory != viewed) {
-        view = memory.duplicate();
-        viewed = memory;
+      View view = lastView.get();
+      if (view == null || view.original() != memory) {
+        view = new View(memory, memory.duplicate());
+        lastView = new WeakReference<>(view);
       }
-      return view.limit(offset + length).position(offset);
+      return view.duplicate().limit(offset + length).position(offset);
     }
   }
 }

@@ -31,7 +31,8 @@ public final class DirectBufferView {
   }
 
   /**
-   * Moves this view to a record.
+   * Moves this view to a record, on the heap or off it. The view keeps the payload's memory from
+   * being collected until the next call.
    *
    * @param payload from {@link WalReader#payload} or {@link WalView#read}; its position is left
    *     alone

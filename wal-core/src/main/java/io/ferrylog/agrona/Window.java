@@ -11,36 +11,96 @@ import org.jspecify.annotations.Nullable;
  * The payload of the record that a thread is encoding. An {@code UnsafeBuffer} would not do: it
  * hands out the whole ring as its {@code byteBuffer()}, and many applications turn its bounds
  * checks off, so an encoder's mistake would damage the next record.
+ *
+ * <p>A buffer that wraps this one copies its address, and would kill the JVM if it were used once
+ * the ring is unmapped. So the ring's address is never told: when somebody asks where the payload
+ * is, it moves to an array, and is copied back when the encoder returns.
  */
 final class Window extends AbstractMutableDirectBuffer {
   private static final byte[] EMPTY = {};
 
+  private static final long NO_THREAD = -1;
+
+  /** The next record may be another thread's, which a flyweight that was kept must not change. */
+  private long writerId = NO_THREAD;
+
+  private byte[] staging = EMPTY;
+
   Window() {
-    shut();
-  }
-
-  /** Covers a buffer's remaining bytes. The caller keeps that buffer reachable until it shuts. */
-  void open(ByteBuffer target) {
-    if (target.isDirect()) {
-      byteArray = null;
-      addressOffset = BufferUtil.address(target) + target.position();
-    } else {
-      byteArray = target.array();
-      addressOffset = BufferUtil.ARRAY_BASE_OFFSET + target.arrayOffset() + target.position();
-    }
-    capacity = target.remaining();
-  }
-
-  /** Covers nothing, so that a flyweight that still refers to this cannot reach the ring. */
-  void shut() {
-    capacity = 0;
     byteArray = EMPTY;
+    addressOffset = BufferUtil.ARRAY_BASE_OFFSET;
+  }
+
+  /** Has an encoder write a buffer's remaining bytes, and advances the buffer past them. */
+  void fill(ByteBuffer payload, DirectBufferEncoder<Object> encoder, Object value, long lsn) {
+    try {
+      open(payload);
+      // Padding and unset fields would otherwise carry the bytes of an older record.
+      setMemory(0, capacity, (byte) 0);
+      encoder.encode(value, this, lsn);
+      if (byteArray == staging) {
+        payload.put(payload.position(), staging, 0, capacity);
+      }
+    } finally {
+      // No call here: the window must shut even when the stack has overflowed.
+      capacity = 0;
+      byteArray = EMPTY;
+      addressOffset = BufferUtil.ARRAY_BASE_OFFSET;
+      writerId = NO_THREAD;
+    }
+    payload.position(payload.limit());
+  }
+
+  private void open(ByteBuffer payload) {
+    writerId = Thread.currentThread().getId();
+    if (payload.isDirect()) {
+      addressOffset = BufferUtil.address(payload) + payload.position();
+      byteArray = null;
+    } else {
+      byteArray = payload.array();
+      addressOffset = BufferUtil.ARRAY_BASE_OFFSET + payload.arrayOffset() + payload.position();
+    }
+    capacity = payload.remaining();
+  }
+
+  private void moveToHeap() {
+    if (byteArray != null) {
+      return;
+    }
+    ensureCapacity(0, capacity);
+    if (staging.length < capacity) {
+      staging = new byte[Math.max(capacity, 2 * staging.length)];
+    }
+    getBytes(0, staging, 0, capacity);
+    byteArray = staging;
     addressOffset = BufferUtil.ARRAY_BASE_OFFSET;
   }
 
   @Override
   protected void ensureCapacity(int index, int length) {
     Objects.checkFromIndexSize(index, length, capacity);
+    if (length > 0 && writerId != Thread.currentThread().getId()) {
+      throw new IllegalStateException("This buffer belongs to an encoder on another thread");
+    }
+  }
+
+  @Override
+  public byte[] byteArray() {
+    moveToHeap();
+    return byteArray;
+  }
+
+  @Override
+  public long addressOffset() {
+    moveToHeap();
+    return addressOffset;
+  }
+
+  /** Moves first, since a comparison with itself would move the payload between two reads. */
+  @Override
+  public int compareTo(DirectBuffer that) {
+    moveToHeap();
+    return super.compareTo(that);
   }
 
   @Override
@@ -55,7 +115,7 @@ final class Window extends AbstractMutableDirectBuffer {
 
   @Override
   public int wrapAdjustment() {
-    return byteArray == null ? 0 : (int) (addressOffset - BufferUtil.ARRAY_BASE_OFFSET);
+    return (int) (addressOffset() - BufferUtil.ARRAY_BASE_OFFSET);
   }
 
   @Override

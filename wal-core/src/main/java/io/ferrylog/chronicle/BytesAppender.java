@@ -4,6 +4,7 @@ import io.ferrylog.RecordEncoder;
 import io.ferrylog.Wal;
 import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.error.WalException;
+import io.ferrylog.internal.runtime.IdlePool;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import net.openhft.chronicle.bytes.Bytes;
@@ -13,15 +14,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Appends to a log from Chronicle's types. Any thread may call any method. Make one for a log and
- * keep it: after a thread's first appends, a record costs no allocation.
+ * keep it: once it is in use, a record costs no allocation. It leaves nothing on the threads that
+ * call it.
  *
  * <p>A record is not yet durable when its append returns: give its LSN to {@link Wal#sync(long)}. A
  * failure leaves what {@link Wal} says of its own appends. A record over 64 KiB, or over a quarter
  * of the log buffer, is built on the heap and copied.
  */
 public final class BytesAppender {
+  private static final BytesEncoder<WriteBytesMarshallable> MARSHALLER =
+      (value, target, lsn) -> value.writeMarshallable(target);
+  private static final BytesEncoder<BytesStore<?, ?>> COPIER =
+      (source, target, lsn) -> target.write(source, source.readPosition(), target.writeRemaining());
+
   private final Wal wal;
-  private final ThreadLocal<Bridge> bridges = ThreadLocal.withInitial(Bridge::new);
+  private final IdlePool<Bridge> bridges;
 
   /**
    * Makes an appender, which needs no closing.
@@ -33,6 +40,8 @@ public final class BytesAppender {
   public BytesAppender(Wal wal) {
     ChronicleFlags.check();
     this.wal = Objects.requireNonNull(wal, "wal");
+    this.bridges = new IdlePool<>(Bridge::new);
+    bridges.giveBack(bridges.take().rehearsed());
   }
 
   /**
@@ -48,7 +57,10 @@ public final class BytesAppender {
     if (length > Integer.MAX_VALUE) {
       throw new RecordTooLargeException("A record of " + length + " bytes is over maxRecordBytes");
     }
-    return wal.append(payload, (int) length, idleBridge().copier);
+    Bridge bridge = bridges.take();
+    long lsn = wal.append(payload, (int) length, bridge.copier);
+    bridges.giveBack(bridge);
+    return lsn;
   }
 
   /**
@@ -66,12 +78,11 @@ public final class BytesAppender {
   public <T extends @Nullable Object> long append(T value, int length, BytesEncoder<T> encoder)
       throws WalException {
     Objects.requireNonNull(encoder, "encoder");
-    Bridge bridge = idleBridge();
-    try {
-      return wal.append(value, length, bridge.to(encoder));
-    } finally {
-      bridge.encoder = null;
-    }
+    Bridge bridge = bridges.take();
+    long lsn = wal.append(value, length, bridge.to(encoder));
+    bridge.encoder = null;
+    bridges.giveBack(bridge);
+    return lsn;
   }
 
   /**
@@ -87,12 +98,12 @@ public final class BytesAppender {
    */
   public long appendMarshallable(WriteBytesMarshallable value, int length) throws WalException {
     Objects.requireNonNull(value, "value");
-    return append(value, length, (object, target, lsn) -> object.writeMarshallable(target));
+    return append(value, length, MARSHALLER);
   }
 
   /**
    * Appends an object of unknown size. The log must know a record's size before it makes room, so
-   * this costs one copy, from a buffer that each thread keeps. It is not yet durable on return.
+   * this costs one copy, from a buffer that the appender keeps. It is not yet durable on return.
    * What the object throws is passed on, and nothing is appended.
    *
    * @param value the object, such as a {@code BytesMarshallable}
@@ -100,32 +111,36 @@ public final class BytesAppender {
    * @throws WalException if the record is too large, or the log is full, closed or has failed
    */
   public long appendMarshallable(WriteBytesMarshallable value) throws WalException {
-    Bridge bridge = idleBridge();
-    Bytes<byte[]> scratch = bridge.takeScratch();
+    Bridge bridge = bridges.take();
+    Bytes<byte[]> scratch = bridge.scratch();
     value.writeMarshallable(scratch);
     long lsn =
         wal.append(
             Objects.requireNonNull(scratch.underlyingObject()), 0, (int) scratch.writePosition());
-    bridge.giveBack(scratch);
+    bridge.clearScratch();
+    bridges.giveBack(bridge);
     return lsn;
   }
 
-  private Bridge idleBridge() {
-    Bridge bridge = bridges.get();
-    if (bridge.encoder != null) {
-      throw new IllegalStateException("An encoder must not call the log");
-    }
-    return bridge;
-  }
-
-  /** One thread's way from the log's encoder to Chronicle's, kept so that an append makes none. */
+  /**
+   * One call's way from the log's encoder to Chronicle's. A call that throws does not give it back.
+   * An encoder that calls the appender gets another bridge, and is then refused by the log.
+   */
   private static final class Bridge implements RecordEncoder<Object> {
     private static final int MAX_KEPT_SCRATCH_BYTES = 1 << 20;
 
     private final Window window = new Window();
     private final RecordEncoder<BytesStore<?, ?>> copier = this::copy;
+    private final BytesEncoder<Object> zeroingEncoder = this::zeroAndEncode;
     private @Nullable BytesEncoder<Object> encoder;
-    private @Nullable Bytes<byte[]> idleScratch;
+    private @Nullable Bytes<byte[]> scratch;
+
+    /** Initializes the classes that an append uses, for the reason that {@link IdlePool} gives. */
+    Bridge rehearsed() {
+      window.fill(ByteBuffer.allocate(Long.BYTES), COPIER, scratch().writeLong(0), 0);
+      clearScratch();
+      return this;
+    }
 
     @SuppressWarnings("unchecked") // The log hands back the value that came with this encoder.
     <T extends @Nullable Object> RecordEncoder<T> to(BytesEncoder<T> next) {
@@ -135,40 +150,42 @@ public final class BytesAppender {
 
     @Override
     public void encode(Object value, ByteBuffer target, long lsn) {
-      try {
-        Bytes<?> bytes = window.openToWrite(target);
-        // Skipped bytes would otherwise carry those of an older record.
-        bytes.bytesStore().zeroOut(0, target.remaining());
-        Objects.requireNonNull(encoder).encode(value, bytes, lsn);
-        window.finish(target);
-      } finally {
-        window.shut();
-      }
+      window.fill(target, zeroingEncoder, value, lsn);
     }
 
-    private void copy(BytesStore<?, ?> source, ByteBuffer target, long unusedLsn) {
-      int length = target.remaining();
+    private void zeroAndEncode(Object value, Bytes<?> target, long lsn) {
+      // Skipped bytes would otherwise carry those of an older record.
+      target.bytesStore().zeroOut(0, target.capacity());
+      Objects.requireNonNull(encoder).encode(value, target, lsn);
+    }
+
+    private void copy(BytesStore<?, ?> source, ByteBuffer target, long lsn) {
       if (target.isDirect()) {
-        window.openToWrite(target).write(source, source.readPosition(), (long) length);
-        window.finish(target);
+        window.fill(target, COPIER, source, lsn);
       } else {
         int offset = target.arrayOffset() + target.position();
-        long copied = source.read(source.readPosition(), target.array(), offset, length);
+        long copied =
+            source.read(source.readPosition(), target.array(), offset, target.remaining());
         target.position(target.position() + (int) copied);
       }
     }
 
-    /** Returns zeroed bytes. After a failure they are not given back, so no stale ones are used. */
-    Bytes<byte[]> takeScratch() {
-      Bytes<byte[]> scratch = idleScratch != null ? idleScratch : Bytes.allocateElasticOnHeap();
-      idleScratch = null;
+    /** Returns empty bytes that hold only zeros. */
+    Bytes<byte[]> scratch() {
+      if (scratch == null) {
+        scratch = Bytes.allocateElasticOnHeap();
+        scratch.singleThreadedCheckDisabled(true);
+      }
       return scratch;
     }
 
-    void giveBack(Bytes<byte[]> scratch) {
-      if (scratch.realCapacity() <= MAX_KEPT_SCRATCH_BYTES) {
-        scratch.zeroOut(0, scratch.writePosition());
-        idleScratch = scratch.clear();
+    void clearScratch() {
+      Bytes<byte[]> used = scratch();
+      if (used.realCapacity() > MAX_KEPT_SCRATCH_BYTES) {
+        scratch = null;
+      } else {
+        used.zeroOut(0, used.writePosition());
+        used.clear();
       }
     }
   }

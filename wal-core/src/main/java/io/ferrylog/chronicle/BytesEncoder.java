@@ -18,7 +18,7 @@ public interface BytesEncoder<T extends @Nullable Object> {
    * @param value what was given to {@link BytesAppender#append(Object, int, BytesEncoder)}
    * @param target the record's payload, from offset 0 to its capacity, all zeros at first. A write
    *     outside it throws, unless it goes round Chronicle's checks, as one through an address or
-   *     {@code unchecked} does. It is empty once this returns
+   *     {@code unchecked} does. It is for this thread and this call only
    * @param lsn the record's LSN
    */
   void encode(T value, Bytes<?> target, long lsn);

@@ -3,11 +3,12 @@ package io.ferrylog.chronicle;
 import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import net.openhft.chronicle.bytes.Bytes;
 
 /**
- * Shows records as Chronicle's {@link Bytes}, with no allocation per record. It is for one thread
- * at a time, and changes nothing in the log.
+ * Shows records as Chronicle's {@link Bytes}, with no allocation per record of up to 1 MiB. It is
+ * for one thread at a time, and changes nothing in the log.
  *
  * <pre>{@code
  * BytesView view = new BytesView();
@@ -17,7 +18,10 @@ import net.openhft.chronicle.bytes.Bytes;
  * }</pre>
  */
 public final class BytesView {
+  private static final int MAX_KEPT_BYTES = 1 << 20;
+
   private final Window window;
+  private Bytes<byte[]> keptCopy;
 
   /**
    * Makes a view, which needs no closing.
@@ -28,11 +32,14 @@ public final class BytesView {
   public BytesView() {
     ChronicleFlags.check();
     window = new Window();
+    keptCopy = onHeap(0);
   }
 
   /**
-   * Moves this view to a record. A reader's payload of less than 256 KiB is not copied. A payload
-   * on the heap is copied to off-heap memory that the view keeps for the next one.
+   * Moves this view to a record. A direct payload is not copied. One on the heap is copied to an
+   * array, which the view keeps for the next record unless it is over 1 MiB. A reader's payload is
+   * on the heap if it has about 256 KiB or more, or if 16 other readers were open in this JVM when
+   * that reader was opened.
    *
    * @param payload from {@link WalReader#payload} or {@link WalView#read}; its position is left
    *     alone
@@ -40,6 +47,28 @@ public final class BytesView {
    *     is, and until the next call. Do not write to them or release them
    */
   public Bytes<?> of(ByteBuffer payload) {
-    return window.openToRead(payload);
+    if (payload.isDirect()) {
+      return window.openToRead(payload);
+    }
+    window.shut();
+    int length = payload.remaining();
+    Bytes<byte[]> copy = length > MAX_KEPT_BYTES ? onHeap(length) : keptCopyFor(length);
+    payload.get(payload.position(), Objects.requireNonNull(copy.underlyingObject()), 0, length);
+    // The write limit is what bounds a read at an offset.
+    return copy.clear().writeLimit(length).readLimit(length);
+  }
+
+  private Bytes<byte[]> keptCopyFor(int length) {
+    long capacity = keptCopy.capacity();
+    if (capacity < length) {
+      keptCopy = onHeap((int) Math.min(MAX_KEPT_BYTES, Math.max(length, 2 * capacity)));
+    }
+    return keptCopy;
+  }
+
+  private static Bytes<byte[]> onHeap(int capacity) {
+    Bytes<byte[]> bytes = Bytes.wrapForRead(new byte[capacity]);
+    bytes.singleThreadedCheckDisabled(true);
+    return bytes;
   }
 }

@@ -3,76 +3,67 @@ package io.ferrylog.chronicle;
 import java.nio.ByteBuffer;
 import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.bytes.VanillaBytes;
-import net.openhft.chronicle.core.Jvm;
+import net.openhft.chronicle.core.OS;
 import net.openhft.chronicle.core.io.Monitorable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link Bytes} that moves from one record's payload to the next, for one thread at a time.
  *
  * <p>It points at an address, since Chronicle allocates to wrap a buffer, and frees that buffer's
- * memory on release. A payload on the heap has no address, so it passes through a staging buffer.
+ * memory on release.
  */
 final class Window {
-  private static final ByteBuffer NOTHING = ByteBuffer.allocateDirect(0);
-
   private final BoundedStore store = new BoundedStore();
   private final Bytes<?> bytes = VanillaBytes.wrap(store);
-  private ByteBuffer staging = NOTHING;
-
-  /** Never read: it keeps the memory that the store points at from being freed. */
-  @SuppressWarnings("UnusedVariable")
-  private ByteBuffer memory = NOTHING;
 
   Window() {
     bytes.singleThreadedCheckDisabled(true);
     Monitorable.unmonitor(bytes); // It owns no memory, so it is no leak that it is never released.
+    shut();
   }
 
-  /** Returns a payload's remaining bytes, ready to be read. */
+  /** Returns a direct payload's remaining bytes, ready to be read. */
   Bytes<?> openToRead(ByteBuffer payload) {
-    int length = payload.remaining();
-    cover(payload);
-    if (!payload.isDirect()) {
-      staging.put(0, payload, payload.position(), length);
+    store.cover(payload);
+    return bytes.clear().readLimit(payload.remaining());
+  }
+
+  /**
+   * Has an encoder write a target's remaining bytes, and advances the target by what it wrote.
+   *
+   * <p>A target on the heap has no address, and Chronicle's store for arrays cannot be given the
+   * checks of {@link BoundedStore}. So it is staged in native memory, which lasts for this call.
+   */
+  <T extends @Nullable Object> void fill(
+      ByteBuffer target, BytesEncoder<T> encoder, T value, long lsn) {
+    int length = target.remaining();
+    long stagingAddress = target.isDirect() ? 0 : OS.memory().allocate(length + 1L);
+    try {
+      if (stagingAddress == 0) {
+        store.set(BoundedStore.addressOf(target) + target.position(), length);
+      } else {
+        store.set(stagingAddress, length);
+      }
+      store.userId = Thread.currentThread().getId();
+      encoder.encode(value, bytes.clear(), lsn);
+      int writtenBytes = (int) bytes.writePosition();
+      if (stagingAddress != 0) {
+        store.read(0, target.array(), target.arrayOffset() + target.position(), writtenBytes);
+      }
+      target.position(target.position() + writtenBytes);
+    } finally {
+      store.userId = BoundedStore.NO_THREAD; // first, since any call may overflow the stack
+      if (stagingAddress != 0) {
+        OS.memory().freeMemory(stagingAddress, length + 1L);
+      }
+      shut();
     }
-    return bytes.readLimit(length);
   }
 
-  /** Returns a target's remaining bytes, ready to be written and still holding older ones. */
-  Bytes<?> openToWrite(ByteBuffer target) {
-    cover(target);
-    return bytes;
-  }
-
-  /** Advances the target by what was written since {@link #openToWrite}. */
-  void finish(ByteBuffer target) {
-    int length = (int) bytes.writePosition();
-    if (!target.isDirect()) {
-      target.put(target.position(), staging, 0, length);
-    }
-    target.position(target.position() + length);
-  }
-
-  /** Covers nothing, so that code that still refers to the bytes cannot reach the ring. */
+  /** Covers nothing, and lets go of the memory that it covered. */
   void shut() {
-    pointAt(NOTHING, 0, 0);
-  }
-
-  private void cover(ByteBuffer payload) {
-    int length = payload.remaining();
-    if (payload.isDirect()) {
-      pointAt(payload, payload.position(), length);
-      return;
-    }
-    if (staging.capacity() < length) {
-      staging = ByteBuffer.allocateDirect(Math.max(length, staging.capacity() / 2 * 3));
-    }
-    pointAt(staging, 0, length);
-  }
-
-  private void pointAt(ByteBuffer direct, int offset, int length) {
-    memory = direct;
-    store.set(Jvm.address(direct) + offset, length);
+    store.coverNothing();
     bytes.clear();
   }
 }

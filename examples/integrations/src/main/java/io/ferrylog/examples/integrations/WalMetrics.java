@@ -27,6 +27,7 @@ public final class WalMetrics implements MeterBinder {
     gauge(registry, "ferrylog.retained.bytes", WalStats::retainedBytes);
     gauge(registry, "ferrylog.unforced.bytes", stats -> stats.nextLsn() - stats.durableLsn());
     gauge(registry, "ferrylog.segments", WalStats::segments);
+    gauge(registry, "ferrylog.pending.futures", WalStats::pendingFutures);
     counter(registry, "ferrylog.commits", WalStats::commits);
     counter(registry, "ferrylog.writes", WalStats::writes);
     counter(registry, "ferrylog.written.bytes", WalStats::bytesWritten);

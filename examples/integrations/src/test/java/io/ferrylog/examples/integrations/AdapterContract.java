@@ -11,6 +11,7 @@ import io.ferrylog.WalReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,9 +19,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -45,6 +49,12 @@ abstract class AdapterContract {
 
   /** Returns what the adapter's view shows of a payload. */
   abstract byte[] view(ByteBuffer payload);
+
+  /** Encodes a record, and returns a write through the target that it had. */
+  abstract Runnable encodeAndKeepTarget() throws IOException;
+
+  /** Appends small records in each way that there is, with no allocation of its own. */
+  abstract void appendEveryWay() throws IOException;
 
   @BeforeEach
   void open(@TempDir Path directory) throws IOException {
@@ -122,19 +132,89 @@ abstract class AdapterContract {
         .allSatisfy(record -> assertThat(record).isEqualTo(randomBytes(record.length)));
   }
 
+  @Test
+  void aThreadsFirstAppendsAllocateNothing() throws Exception {
+    Step appends = this::appendEveryWay;
+    bytesPerRun(appends, 5_000);
+    double[] bytes = new double[101];
+    for (int i = 0; i < bytes.length; i++) {
+      bytes[i] = onNewThread(() -> bytesPerRun(appends, 1));
+    }
+    Arrays.sort(bytes);
+    assertThat(bytes[bytes.length / 2]).as("bytes that the median thread allocated").isZero();
+  }
+
+  @Test
+  void aTargetThatIsKeptCannotChangeAnotherThreadsRecord() throws Exception {
+    Runnable lateWrite = encodeAndKeepTarget();
+    Runnable elsewhere =
+        () -> assertThat(CompletableFuture.runAsync(lateWrite)).failsWithin(1, TimeUnit.MINUTES);
+    assertThat(read(encode(new byte[0], 8, elsewhere))).isEqualTo(new byte[8]);
+  }
+
+  @Test
+  void anErrorInAnEncoderCostsOnlyThatCall() throws IOException {
+    for (Error error : List.of(new StackOverflowError(), new OutOfMemoryError())) {
+      Runnable fail =
+          () -> {
+            throw error;
+          };
+      for (int size : SIZES) {
+        assertThatThrownBy(() -> encode(randomBytes(size), 0, fail)).isSameAs(error);
+        assertThat(read(encode(randomBytes(size), 0, () -> {}))).isEqualTo(randomBytes(size));
+      }
+    }
+  }
+
+  @Test
+  void aViewShowsHeapPayloadsWhenManyReadersAreOpen() throws Exception {
+    for (int size : SIZES) {
+      wal.commit(randomBytes(size));
+    }
+    List<WalReader> readers = new ArrayList<>();
+    try {
+      while (readers.size() < 17) {
+        readers.add(wal.reader());
+      }
+      for (int size : SIZES) {
+        for (WalReader reader : readers) {
+          assertThat(reader.next()).isTrue();
+          ByteBuffer payload = reader.payload();
+          assertThat(onNewThread(() -> view(payload))).isEqualTo(randomBytes(size));
+        }
+        assertThat(readers.get(16).payload().isDirect()).isFalse();
+      }
+    } finally {
+      readers.forEach(WalReader::close);
+    }
+  }
+
+  static <T> T onNewThread(Callable<T> task) throws Exception {
+    FutureTask<T> result = new FutureTask<>(task);
+    new Thread(result).start();
+    return result.get();
+  }
+
+  static boolean isCollected(WeakReference<?> reference) throws InterruptedException {
+    for (int i = 0; i < 20 && !reference.refersTo(null); i++) {
+      System.gc();
+      Thread.sleep(10);
+    }
+    return reference.refersTo(null);
+  }
+
   interface Step {
     void run() throws IOException;
   }
 
   /** One object a record would be 16 bytes or more; the rest is room for rolls and stalls. */
   static void assertAllocatesNothing(Step step) {
-    bytesPerRun(step);
-    assertThat(bytesPerRun(step)).as("bytes allocated per record").isLessThan(4);
+    bytesPerRun(step, 5_000);
+    assertThat(bytesPerRun(step, 5_000)).as("bytes allocated per record").isLessThan(4);
   }
 
-  private static double bytesPerRun(Step step) {
+  private static double bytesPerRun(Step step, int runs) {
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-    int runs = 5_000;
     long before = threads.getCurrentThreadAllocatedBytes();
     try {
       for (int i = 0; i < runs; i++) {

@@ -9,9 +9,13 @@ import io.ferrylog.agrona.DirectBufferAppender;
 import io.ferrylog.agrona.DirectBufferView;
 import io.ferrylog.examples.integrations.TradeJournal.Trade;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import org.agrona.AbstractMutableDirectBuffer;
 import org.agrona.BufferUtil;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
@@ -25,6 +29,7 @@ class AgronaAdapterTest extends AdapterContract {
   private static final ByteBuffer ADDRESSED = ByteBuffer.allocateDirect(400_000);
 
   private final DirectBufferView view = new DirectBufferView();
+  private final DirectBuffer direct = new UnsafeBuffer(ADDRESSED);
   private DirectBufferAppender appender;
 
   @Override
@@ -49,6 +54,30 @@ class AgronaAdapterTest extends AdapterContract {
     byte[] bytes = new byte[buffer.capacity()];
     buffer.getBytes(0, bytes);
     return bytes;
+  }
+
+  @Override
+  Runnable encodeAndKeepTarget() throws IOException {
+    List<MutableDirectBuffer> kept = new ArrayList<>();
+    appender.append(kept, 8, (list, target, lsn) -> list.add(target));
+    return () -> kept.get(0).putByte(0, (byte) 1);
+  }
+
+  @Override
+  void appendEveryWay() throws IOException {
+    appender.append(direct, 0, 16);
+    appender.append("", 8, (value, target, lsn) -> target.putLong(0, lsn));
+  }
+
+  /** The target does not tell its place in the log buffer. */
+  private static long addressOf(MutableDirectBuffer target) {
+    try {
+      Field address = AbstractMutableDirectBuffer.class.getDeclaredField("addressOffset");
+      address.setAccessible(true);
+      return address.getLong(target);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Agrona's buffers have changed", e);
+    }
   }
 
   private List<MutableDirectBuffer> everyKindOfBuffer() {
@@ -94,7 +123,7 @@ class AgronaAdapterTest extends AdapterContract {
       appender.append(
           sweep,
           size,
-          (it, target, lsn) -> it.run(target, target.addressOffset(), target.capacity(), () -> {}));
+          (it, target, lsn) -> it.run(target, addressOf(target), target.capacity(), () -> {}));
     }
     sweep.assertNothingEscaped();
   }
@@ -104,6 +133,34 @@ class AgronaAdapterTest extends AdapterContract {
     List<MutableDirectBuffer> kept = new ArrayList<>();
     appender.append(kept, 8, (list, target, lsn) -> list.add(target));
     assertThatIndexOutOfBoundsException().isThrownBy(() -> kept.get(0).putByte(0, (byte) 1));
+  }
+
+  @Test
+  void writesThroughTheTargetAndThroughABufferThatWrapsItMakeOneRecord() throws IOException {
+    for (int size : new int[] {3, 9_000, 300_000, 4}) {
+      long lsn =
+          appender.append(
+              new UnsafeBuffer(),
+              size,
+              (flyweight, target, unused) -> {
+                target.putByte(0, (byte) 1);
+                flyweight.wrap(target, 1, size - 1);
+                flyweight.putByte(0, (byte) 2);
+                target.putByte(2, (byte) 3);
+              });
+      assertThat(read(lsn)).isEqualTo(Arrays.copyOf(new byte[] {1, 2, 3}, size));
+    }
+  }
+
+  @Test
+  void theAppenderDoesNotKeepTheCallersBuffer() throws Exception {
+    assertThat(isCollected(appendFromNewBuffer())).isTrue();
+  }
+
+  private WeakReference<ByteBuffer> appendFromNewBuffer() throws IOException {
+    ByteBuffer memory = ByteBuffer.allocateDirect(20_000);
+    appender.append(new UnsafeBuffer(memory), 0, memory.capacity());
+    return new WeakReference<>(memory);
   }
 
   @Test

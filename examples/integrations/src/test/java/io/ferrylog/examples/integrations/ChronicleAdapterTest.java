@@ -8,6 +8,7 @@ import io.ferrylog.WalReader;
 import io.ferrylog.chronicle.BytesAppender;
 import io.ferrylog.chronicle.BytesView;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.nio.BufferOverflowException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -24,6 +25,8 @@ import org.junit.jupiter.api.Test;
 
 class ChronicleAdapterTest extends AdapterContract {
   private final BytesView view = new BytesView();
+  private final BytesStore<?, ?> stored = BytesStore.wrap(new byte[16]);
+  private final Point origin = new Point();
   private BytesAppender appender;
 
   private static final class Point implements BytesMarshallable {
@@ -63,6 +66,20 @@ class ChronicleAdapterTest extends AdapterContract {
   @Override
   byte[] view(ByteBuffer payload) {
     return view.of(payload).toByteArray();
+  }
+
+  @Override
+  Runnable encodeAndKeepTarget() throws IOException {
+    List<Bytes<?>> kept = new ArrayList<>();
+    appender.append(kept, 8, (list, target, lsn) -> list.add(target.writeLong(0)));
+    return () -> kept.get(0).writeByte(0, (byte) 1);
+  }
+
+  @Override
+  void appendEveryWay() throws IOException {
+    appender.append(stored);
+    appender.appendMarshallable(origin);
+    appender.appendMarshallable(origin, Point.BYTES);
   }
 
   private static List<Bytes<?>> everyKindOfBytes() {
@@ -153,12 +170,67 @@ class ChronicleAdapterTest extends AdapterContract {
   }
 
   @Test
+  void bytesDerivedFromATargetAreRefusedOnceTheEncoderReturns() throws IOException {
+    for (int size : new int[] {8, 300_000}) {
+      List<Bytes<?>> kept = new ArrayList<>();
+      appender.append(
+          kept,
+          size,
+          (list, target, lsn) -> {
+            assertThatThrownBy(target::toTemporaryDirectByteBuffer)
+                .isInstanceOf(UnsupportedOperationException.class);
+            list.add(target.writeSkip(size).bytesForRead());
+          });
+      assertThatIllegalStateException().isThrownBy(() -> kept.get(0).readLong(0));
+    }
+  }
+
+  @Test
+  void threadsTakeTurnsAtMarshallablesOfUnknownSize() throws Exception {
+    for (int size : SIZES) {
+      long lsn =
+          onNewThread(() -> appender.appendMarshallable(out -> out.write(randomBytes(size))));
+      assertThat(read(lsn)).isEqualTo(randomBytes(size));
+    }
+  }
+
+  @Test
+  void theAppenderDoesNotKeepTheLogBuffer() throws Exception {
+    WeakReference<ByteBuffer> logBuffer = logBufferOfThisThread();
+    appender.append(stored);
+    wal.close();
+    assertThat(isCollected(logBuffer)).isTrue();
+  }
+
+  private WeakReference<ByteBuffer> logBufferOfThisThread() throws IOException {
+    List<ByteBuffer> kept = new ArrayList<>();
+    wal.append(kept, 0, (list, target, lsn) -> list.add(target));
+    return new WeakReference<>(kept.remove(0));
+  }
+
+  @Test
+  void memoryForAHugeRecordComesBack() throws Exception {
+    long nativeBytes = OS.memory().nativeMemoryUsed();
+    long lsn = encode(new byte[0], 2 << 20, () -> {});
+    assertThat(OS.memory().nativeMemoryUsed()).isLessThanOrEqualTo(nativeBytes);
+    assertThat(isCollected(new WeakReference<>(view.of(wal.read(lsn)).bytesStore()))).isTrue();
+  }
+
+  @Test
+  void theViewOfAHeapPayloadEndsWithIt() {
+    view.of(ByteBuffer.allocate(100));
+    Bytes<?> bytes = view.of(ByteBuffer.allocate(8));
+    assertThatThrownBy(() -> bytes.readByte(8)).isInstanceOf(BufferUnderflowException.class);
+  }
+
+  @Test
   void theViewSharesThePayloadsMemoryAndEndsWithIt() {
     ByteBuffer payload = ByteBuffer.allocateDirect(32).position(8).limit(16);
     Bytes<?> bytes = view.of(payload);
     payload.put(8, (byte) 42);
 
     assertThat(bytes.readByte(0)).isEqualTo((byte) 42);
+    assertThat(bytes.toTemporaryDirectByteBuffer()).isEqualTo(payload);
     assertThat(payload.position()).isEqualTo(8);
     assertThatThrownBy(() -> bytes.readByte(8)).isInstanceOf(BufferUnderflowException.class);
   }

@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.ferrylog.Wal;
 import io.ferrylog.examples.integrations.TradeJournal.Trade;
 import io.ferrylog.examples.integrations.TransferJournal.Transfer;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,6 +59,39 @@ class ExamplesTest {
     }
     assertThat(replayed)
         .containsExactly(List.of(1L, 10L, 100L, "färja ⛴"), List.of(2L, 20L, 200L, "rent"));
+  }
+
+  @Test
+  void aGaugeCountsPendingFutures() throws Exception {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    try (Wal wal = Wal.open(directory)) {
+      new WalMetrics(wal, "orders").bindTo(registry);
+      Gauge pending = registry.get("ferrylog.pending.futures").gauge();
+      assertThat(pending.value()).isZero();
+
+      CompletableFuture<Long> encoding = new CompletableFuture<>();
+      CompletableFuture<Byte> content = new CompletableFuture<>();
+      FutureTask<Long> slowAppend =
+          new FutureTask<>(
+              () ->
+                  wal.append(
+                      content,
+                      1,
+                      (value, target, lsn) -> {
+                        encoding.complete(lsn);
+                        target.put(value.join());
+                      }));
+      new Thread(slowAppend).start();
+      try {
+        encoding.get();
+        CompletableFuture<?> durable = wal.syncAsync(wal.append(new byte[1]));
+        assertThat(pending.value()).isOne();
+        assertThat(durable).isNotDone();
+      } finally {
+        content.complete((byte) 1);
+      }
+      slowAppend.get();
+    }
   }
 
   @Test
