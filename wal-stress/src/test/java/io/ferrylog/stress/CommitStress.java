@@ -1,5 +1,7 @@
 package io.ferrylog.stress;
 
+import io.ferrylog.internal.frontier.Parts;
+
 import static io.ferrylog.stress.Watchdog.STUCK;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
@@ -9,7 +11,6 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
 import io.ferrylog.internal.frontier.Frontiers;
-import io.ferrylog.internal.frontier.Parts;
 import io.ferrylog.sim.SimulatedDisk;
 import java.nio.ByteBuffer;
 import java.time.Duration;

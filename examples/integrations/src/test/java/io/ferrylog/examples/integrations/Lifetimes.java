@@ -50,9 +50,6 @@ public final class Lifetimes {
     Field counters = IOTools.class.getDeclaredField("COUNTER_MAP");
     counters.setAccessible(true);
     ((Map<?, ?>) counters.get(null)).clear();
-    // The JDK caches a type of the record whose equals it linked last, so this links another.
-    record Other(Other next) {}
-    assertThat(new Other(null)).isEqualTo(new Other(null));
     assertThat(AdapterContract.isCollected(loader)).as("the loader was collected").isTrue();
   }
 
