@@ -2,12 +2,15 @@ package io.ferrylog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ferrylog.internal.frontier.WaitList;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /** One call on a thread of its own, which a test script watches. */
@@ -45,12 +48,21 @@ final class Actor<T> {
 
   /** Waits until the call sleeps, and fails the test if it ends instead. */
   Actor<T> asleep() throws Exception {
-    Eventually.holds(
-        "the call sleeps",
-        () ->
-            outcome.isDone()
-                || thread.getState() == Thread.State.WAITING
-                || thread.getState() == Thread.State.TIMED_WAITING);
+    return reaches(this::isAsleep);
+  }
+
+  /** As {@link #asleep}, but only a wait for the log counts, and none for a lock on the way. */
+  Actor<T> inWaitList() throws Exception {
+    return reaches(() -> LockSupport.getBlocker(thread) instanceof WaitList && isAsleep());
+  }
+
+  private boolean isAsleep() {
+    Thread.State state = thread.getState();
+    return state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING;
+  }
+
+  private Actor<T> reaches(BooleanSupplier sleep) throws Exception {
+    Eventually.holds("the call sleeps", () -> outcome.isDone() || sleep.getAsBoolean());
     if (outcome.isDone()) {
       throw new AssertionError("The call did not wait, and returned " + result());
     }
@@ -60,6 +72,10 @@ final class Actor<T> {
   /** Returns how often the call has gone to sleep. */
   long sleeps() {
     return ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId()).getWaitedCount();
+  }
+
+  boolean hasEnded() {
+    return outcome.isDone();
   }
 
   Thread thread() {

@@ -5,6 +5,7 @@ import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.sim.Call;
 import io.ferrylog.sim.Fault;
 import io.ferrylog.sim.Interceptor;
@@ -74,6 +75,11 @@ abstract class OnSimulatedDisk {
     }
   }
 
+  /** Returns the clock for the logs that are opened here. */
+  Clock clock() {
+    return Clock.SYSTEM;
+  }
+
   Wal open() throws IOException {
     return open(Logs.small());
   }
@@ -83,7 +89,7 @@ abstract class OnSimulatedDisk {
   }
 
   Wal open(Path directory, WalOptions.Builder options) throws IOException {
-    Wal wal = Logs.open(disk, directory, options);
+    Wal wal = Wal.open(directory, options.build(), disk, clock());
     opened.put(wal, disk);
     return wal;
   }

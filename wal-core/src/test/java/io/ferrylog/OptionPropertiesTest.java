@@ -34,6 +34,7 @@ class OptionPropertiesTest {
             directIo = yes
             sharedBuffer = off
             preallocate = FALSE
+            maxPendingFutures = 10000
             """);
     WalOptions expected =
         WalOptions.builder()
@@ -47,6 +48,7 @@ class OptionPropertiesTest {
             .directIo(true)
             .sharedBuffer(false)
             .preallocate(false)
+            .maxPendingFutures(10_000)
             .build();
     assertThat(read(properties, "")).usingRecursiveComparison().isEqualTo(expected);
   }
@@ -117,6 +119,23 @@ class OptionPropertiesTest {
     WalOptions.Builder builder = WalOptions.builder().maxLogBytes(1 << 20);
     assertThat(builder.properties(load("maxLogBytes=unlimited")).build().maxLogBytes())
         .isEqualTo(Long.MAX_VALUE);
+  }
+
+  @Test
+  void theBoundOnFuturesIsOffByDefaultAndCanBeLifted() throws IOException {
+    WalOptions.Builder builder = WalOptions.builder().maxPendingFutures(5);
+    assertThat(builder.build().maxPendingFutures()).isEqualTo(5);
+    assertThat(builder.properties(load("maxPendingFutures=unlimited")).build().maxPendingFutures())
+        .isEqualTo(WalOptions.defaults().maxPendingFutures())
+        .isEqualTo(Long.MAX_VALUE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"0", "-1", "1.5", "4 MiB", "", "99999999999999999999"})
+  void theBoundOnFuturesIsAPositiveCount(String value) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> read(load("wal.maxPendingFutures=" + value), "wal."))
+        .withMessageContaining("wal.maxPendingFutures");
   }
 
   @Test

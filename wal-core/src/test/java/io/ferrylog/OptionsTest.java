@@ -32,6 +32,8 @@ class OptionsTest extends OnSimulatedDisk {
         bad("maxSpareBytes", "-1", options -> options.maxSpareBytes(-1)),
         bad("flushAfterBytes", "0", options -> options.flushAfterBytes(0)),
         bad("flushAfterBytes", "268435457", options -> options.flushAfterBytes((256 << 20) + 1)),
+        bad("maxPendingFutures", "0", options -> options.maxPendingFutures(0)),
+        bad("maxPendingFutures", "-1", options -> options.maxPendingFutures(-1)),
         bad("flushInterval", "PT0S", options -> options.flushInterval(Duration.ZERO)),
         bad("flushInterval", "PT8784H", options -> options.flushInterval(Duration.ofDays(366))));
   }

@@ -24,6 +24,7 @@ class StatsTest extends OnSimulatedDisk {
                 stats.forces(),
                 stats.commits(),
                 stats.stalls(),
+                stats.pendingFutures(),
                 stats.retainedBytes()))
         .containsOnly(0L);
     assertThat(stats.commitsPerForce()).isZero();

@@ -65,6 +65,20 @@ class ThreadsTest extends OnSimulatedDisk {
   }
 
   @Test
+  void truncateFromStartsNoThreadAndEndsNone() throws Exception {
+    Wal wal = open(withFactory().archiver(segment -> {}));
+    List<Thread> made = List.copyOf(threads);
+    List<Thread> running = made.stream().filter(Thread::isAlive).toList();
+
+    for (int i = 0; i < 5; i++) {
+      wal.truncateFrom(commit(wal, 70, 1000).lastKey());
+    }
+
+    assertThat(threads).isEqualTo(made);
+    assertThat(running).hasSize(6).allMatch(Thread::isAlive);
+  }
+
+  @Test
   void defaultThreadsAreDaemonsNamedAfterTheLog() throws Exception {
     Set<Thread> before = Thread.getAllStackTraces().keySet();
     Wal wal = open(Path.of("/data/orders"), Logs.small().archiver(segment -> {}));

@@ -10,6 +10,7 @@ import java.lang.reflect.Method;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import javax.management.Attribute;
 import javax.management.AttributeNotFoundException;
 import javax.management.MBeanServer;
@@ -50,6 +51,19 @@ class WalJmxTest {
         assertThat(SERVER.getAttribute(orders, attribute))
             .hasToString(text(figure.invoke(wal.stats())));
       }
+    }
+  }
+
+  @Test
+  void futuresThatWaitShowAsAnAttribute() throws Exception {
+    try (WalJmx unused = WalJmx.register(wal, "orders");
+        StalledEncoder unfinished = new StalledEncoder(wal)) {
+      CompletableFuture<Void> future = wal.syncAsync(wal.append(new byte[1]));
+      assertThat(SERVER.getAttribute(orders, "PendingFutures")).isEqualTo(1L);
+
+      unfinished.finish();
+      future.get();
+      assertThat(SERVER.getAttribute(orders, "PendingFutures")).isEqualTo(0L);
     }
   }
 

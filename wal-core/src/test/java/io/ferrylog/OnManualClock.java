@@ -1,0 +1,94 @@
+package io.ferrylog;
+
+import io.ferrylog.host.ManualClock;
+import io.ferrylog.internal.runtime.Clock;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.AfterEach;
+
+/** The base of scripted tests that decide when a log's timers run out. */
+abstract class OnManualClock extends OnSimulatedDisk {
+  /** A timeout that outlasts all the time that a test lets pass. */
+  static final Duration AGES = Duration.ofDays(100);
+
+  final ManualClock clock = new ManualClock();
+
+  private final CompletableFuture<Void> ended = new CompletableFuture<>();
+
+  @AfterEach
+  final void letAllGo() {
+    ended.complete(null);
+    clock.hurry();
+  }
+
+  @Override
+  Clock clock() {
+    return clock;
+  }
+
+  /** Blocks until the test has ended, despite interrupts. */
+  void hang() {
+    ended.join();
+  }
+
+  void passTimeUntil(String expectation, Callable<Boolean> condition) throws Exception {
+    Eventually.holds(
+        expectation,
+        () -> {
+          boolean holds = condition.call();
+          if (!holds) {
+            clock.advance(Duration.ofMillis(250));
+          }
+          return holds;
+        });
+  }
+
+  /** Lets time pass until the call has ended, and returns it. */
+  <T> Actor<T> passTimeFor(Actor<T> call) throws Exception {
+    passTimeUntil("the call ends", call::hasEnded);
+    return call;
+  }
+
+  /** Moves the clock in one jump, and waits until the watcher has acted on that. */
+  void pass(Duration time) throws Exception {
+    clock.advance(time);
+    letWatcherLook();
+  }
+
+  /** Waits until the watcher has made a whole pass that began after this call did. */
+  void letWatcherLook() throws Exception {
+    Eventually.holds("the watcher has parked", () -> watcher().isPresent());
+    Thread watcher = watcher().orElseThrow();
+    long parks = clock.parks().get(watcher);
+    Eventually.holds(
+        "the watcher has parked twice more",
+        () -> {
+          LockSupport.unpark(watcher);
+          return clock.parks().get(watcher) >= parks + 2;
+        });
+  }
+
+  private Optional<Thread> watcher() {
+    return clock.parks().keySet().stream()
+        .filter(thread -> thread.isAlive() && thread.getName().startsWith("ferrylog-watcher-"))
+        .findAny();
+  }
+
+  /** Starts a call, and waits until it has parked in the log and the watcher has seen that. */
+  <T> Actor<T> waiting(Callable<T> call) throws Exception {
+    Actor<T> actor = Actor.calling(call).inWaitList();
+    letWatcherLook();
+    return actor;
+  }
+
+  void assertThreadsEnd() throws Exception {
+    passTimeUntil(
+        "the log's threads have ended",
+        () ->
+            clock.parks().keySet().stream()
+                .noneMatch(thread -> thread.isAlive() && thread.getName().startsWith("ferrylog-")));
+  }
+}

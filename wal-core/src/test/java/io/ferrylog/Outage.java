@@ -1,0 +1,41 @@
+package io.ferrylog;
+
+import io.ferrylog.internal.disk.SyncNotBegunException;
+import io.ferrylog.sim.Call;
+import io.ferrylog.sim.Interceptor;
+import io.ferrylog.sim.Operation;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+
+/** Fails every matching call to a disk until it ends. */
+final class Outage implements Interceptor {
+  private final Predicate<Call> matches;
+  private final AtomicInteger refusals = new AtomicInteger();
+  private volatile boolean ended;
+
+  /** A directory sync fails as it does for want of a descriptor, before it has begun. */
+  Outage(Predicate<Call> matches) {
+    this.matches = matches;
+  }
+
+  @Override
+  public void before(Call call) throws IOException {
+    if (!ended && matches.test(call)) {
+      refusals.incrementAndGet();
+      IOException refusal = new FileSystemException(call.path().toString(), null, "Not now");
+      throw call.operation() == Operation.SYNC_DIRECTORY
+          ? new SyncNotBegunException(call.path(), refusal)
+          : refusal;
+    }
+  }
+
+  int refusals() {
+    return refusals.get();
+  }
+
+  void end() {
+    ended = true;
+  }
+}

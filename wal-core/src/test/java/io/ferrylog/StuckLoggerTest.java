@@ -1,0 +1,59 @@
+package io.ferrylog;
+
+import static io.ferrylog.Logs.payload;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.sim.Fault;
+import io.ferrylog.sim.Stall;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.Test;
+
+/** The handlers behind System.Logger are the application's code too, and can block. */
+class StuckLoggerTest extends OnManualClock {
+  private static final Logger LOGGER = Logger.getLogger("io.ferrylog");
+
+  private final AtomicInteger stuckMessages = new AtomicInteger();
+
+  private void blockLogging() {
+    LOGGER.setFilter(
+        message -> {
+          stuckMessages.incrementAndGet();
+          hang();
+          return false;
+        });
+  }
+
+  @Test
+  void listenerIsToldThoughTheFailureCannotBeLogged() throws Exception {
+    CompletableFuture<WalFailedException> told = new CompletableFuture<>();
+    Wal wal = open(Logs.small().failureListener(told::complete));
+    blockLogging();
+    disk.intercept(Fault.fail(1, SEGMENT_FORCE));
+
+    assertThrows(WalFailedException.class, () -> wal.commit(payload(1, 10)));
+
+    passTimeUntil("the listener is told", told::isDone);
+    passTimeFor(Actor.running(wal::close)).assertFailsWith(WalFailedException.class);
+  }
+
+  @Test
+  void futuresCompleteThoughTheWarningAboutAStuckCallbackCannotBeLogged() throws Exception {
+    Wal wal = open();
+    blockLogging();
+    try (Stall unused = disk.intercept(Stall.before(1, SEGMENT_FORCE))) {
+      var unusedStage = wal.syncAsync(wal.append(payload(1, 10))).thenRun(this::hang);
+    }
+    passTimeUntil("the warning is stuck", () -> stuckMessages.get() > 0);
+
+    Stall force = disk.intercept(Stall.before(1, SEGMENT_FORCE));
+    CompletableFuture<Void> later = wal.syncAsync(wal.append(payload(2, 10)));
+    force.release();
+
+    passTimeUntil("the later future is done", later::isDone);
+    assertThat(later).isCompleted();
+  }
+}
