@@ -19,6 +19,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
 
 class CloseTest extends OnSimulatedDisk {
@@ -111,6 +113,31 @@ class CloseTest extends OnSimulatedDisk {
     assertThrows(WalFailedException.class, () -> wal.sync(lsn));
     assertThat(disk.counters().openHandles()).isZero();
     assertThat(open().recoveryReport().created()).isFalse();
+  }
+
+  @Test
+  void closeOnTheExecutorsOnlyThreadLeavesItTheCallbacks() throws Exception {
+    ExecutorService loop = Executors.newSingleThreadExecutor();
+    try {
+      Wal wal = open(Logs.small().callbackExecutor(loop));
+      Thread loopThread = loop.submit(Thread::currentThread).get();
+      Stall force = disk.intercept(Stall.before(1, SEGMENT_FORCE));
+      CompletableFuture<Thread> completer =
+          wal.syncAsync(wal.append(payload(1, 10))).thenApply(nothing -> Thread.currentThread());
+
+      loop.submit(
+              () -> {
+                force.release();
+                wal.close();
+                return null;
+              })
+          .get();
+
+      Eventually.holds("the future is complete", completer::isDone);
+      assertThat(completer.get()).isSameAs(loopThread);
+    } finally {
+      loop.shutdown();
+    }
   }
 
   @Test

@@ -218,16 +218,24 @@ public final class CommitStress {
     private final Watchdog watchdog = new Watchdog();
     private final long cutLsn = Race.get(() -> WAL.commit(RECORD));
     private long lsn;
+    private volatile boolean cut;
 
     @Actor
     public void committer() {
       Race.stagger(300);
       lsn = Race.get(() -> WAL.commit(RECORD));
+      while (!cut) {
+        Race.run(WAL::sync); // Some of these wait for the new epoch's base.
+      }
     }
 
     @Actor
     public void cutter() {
-      Race.run(() -> WAL.truncateFrom(cutLsn));
+      try {
+        Race.run(() -> WAL.truncateFrom(cutLsn));
+      } finally {
+        cut = true;
+      }
     }
 
     @Arbiter

@@ -118,9 +118,7 @@ public final class Callbacks {
       return;
     }
     Waiter waiter = new Waiter(endLsn, null, future);
-    // With no bound, this thread leaves the counter's cache line to the one that writes it.
-    long maxArrivals = maxPending == Long.MAX_VALUE ? maxPending : settled.get() + maxPending;
-    boolean joined = futures.joinUnlessPast(waiter, maxArrivals);
+    boolean joined = joinWithinBound(waiter);
     frontiers.requestForce(endLsn);
     if (!joined) {
       future.completeExceptionally(
@@ -128,13 +126,29 @@ public final class Callbacks {
               "The log has maxPendingFutures, "
                   + maxPending
                   + ", futures pending. The record still becomes durable: ask again, or call sync"));
-    } else if (frontiers.durableLsn() >= endLsn || context.health().hasFailed()) {
+    } else if (finishing) {
       // The callback thread may have ended. The caller has yet to get the future, so no callback
       // runs.
       complete(waiter);
-      worker.wake();
+    } else if (frontiers.durableLsn() >= endLsn || context.health().hasFailed()) {
+      worker.wake(); // It may have looked just before the join.
     } else if (!watched) {
       context.watcher().wake();
+    }
+  }
+
+  private boolean joinWithinBound(Waiter waiter) {
+    if (maxPending == Long.MAX_VALUE) { // This leaves the counter's cache line to its writer.
+      return futures.joinUnlessPast(waiter, maxPending);
+    }
+    while (true) {
+      long seen = settled.get();
+      if (futures.joinUnlessPast(waiter, seen + maxPending)) {
+        return true;
+      }
+      if (seen == settled.get()) {
+        return false;
+      }
     }
   }
 
@@ -350,12 +364,11 @@ public final class Callbacks {
     for (Delivery delivery = claimOldest(); delivery != null; delivery = claimOldest()) {
       delivery.run();
     }
-    Host.log(
-        Level.WARNING,
+    String warning =
         "A callback or the callbackExecutor of the log in "
             + context.directory()
-            + " made no progress, so a new thread has taken over",
-        null);
+            + " made no progress, so a new thread has taken over";
+    context.host().logAside(Level.WARNING, warning);
     serve();
   }
 

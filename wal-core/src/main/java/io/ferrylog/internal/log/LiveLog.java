@@ -6,7 +6,9 @@ import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.read.ReadableLog;
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Health;
+import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.store.SegmentStore;
 import java.io.IOException;
 import java.lang.invoke.VarHandle;
@@ -17,9 +19,11 @@ abstract sealed class LiveLog implements ReadableLog {
   final Health health;
   final Frontiers frontiers;
   final SegmentStore store;
+  private final Clock clock;
 
-  private LiveLog(Health health, Frontiers frontiers, SegmentStore store) {
-    this.health = health;
+  private LiveLog(LogContext context, Frontiers frontiers, SegmentStore store) {
+    this.health = context.health();
+    this.clock = context.clock();
     this.frontiers = frontiers;
     this.store = store;
   }
@@ -35,14 +39,19 @@ abstract sealed class LiveLog implements ReadableLog {
   }
 
   @Override
+  public Clock clock() {
+    return clock;
+  }
+
+  @Override
   public void checkUsable() throws WalException {
     health.checkRunning();
   }
 
   /** The durable records, all of which are in the segments. */
   static final class Durable extends LiveLog {
-    Durable(Health health, Frontiers frontiers, SegmentStore store) {
-      super(health, frontiers, store);
+    Durable(LogContext context, Frontiers frontiers, SegmentStore store) {
+      super(context, frontiers, store);
     }
 
     @Override
@@ -65,8 +74,8 @@ abstract sealed class LiveLog implements ReadableLog {
   static final class Published extends LiveLog {
     private final Ring ring;
 
-    Published(Health health, Frontiers frontiers, SegmentStore store, Ring ring) {
-      super(health, frontiers, store);
+    Published(LogContext context, Frontiers frontiers, SegmentStore store, Ring ring) {
+      super(context, frontiers, store);
       this.ring = ring;
     }
 

@@ -86,8 +86,8 @@ public final class OpenLog {
     Archiver.Hook hook = settings.archiver();
     this.archiver =
         hook == null ? null : new Archiver(context, frontiers, store, housekeeper, hook);
-    this.durable = new LiveLog.Durable(health, frontiers, store);
-    this.published = new LiveLog.Published(health, frontiers, store, ring);
+    this.durable = new LiveLog.Durable(context, frontiers, store);
+    this.published = new LiveLog.Published(context, frontiers, store, ring);
     this.appender = new Appender(context, frontiers, ring, store, settings);
     this.changes = new Changes(context, frontiers, store, housekeeper, durable);
     sink.startEpoch();

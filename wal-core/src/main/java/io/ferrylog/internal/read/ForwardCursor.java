@@ -1,6 +1,7 @@
 package io.ferrylog.internal.read;
 
 import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.runtime.Clock;
 import java.io.IOException;
 
 /** Reads records in order, and follows the log as it grows. */
@@ -66,10 +67,9 @@ public final class ForwardCursor extends Cursor {
     if (next()) {
       return true;
     }
-    long startNanos = System.nanoTime();
-    for (long left = timeoutNanos;
-        left > 0;
-        left = timeoutNanos - (System.nanoTime() - startNanos)) {
+    Clock clock = log.clock();
+    long startNanos = clock.nanoTime();
+    for (long left = timeoutNanos; left > 0; left = clock.nanosLeft(startNanos, timeoutNanos)) {
       log.awaitChange(frames.seenEndLsn(), left);
       if (next()) {
         return true;

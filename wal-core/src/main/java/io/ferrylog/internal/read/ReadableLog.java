@@ -3,6 +3,7 @@ package io.ferrylog.internal.read;
 import io.ferrylog.error.WalException;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.runtime.Clock;
 import java.io.IOException;
 
 /** What cursors need to know of a log that may change under them. Any thread may call it. */
@@ -17,6 +18,11 @@ public interface ReadableLog extends ByteSource {
 
   /** Throws if the log is closed or has failed. */
   void checkUsable() throws WalException;
+
+  /** Returns the clock that timeouts run on. */
+  default Clock clock() {
+    return Clock.SYSTEM;
+  }
 
   /** Catches up with a writer in another process. */
   default void refresh() throws IOException {}

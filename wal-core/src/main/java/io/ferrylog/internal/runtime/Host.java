@@ -36,6 +36,15 @@ public record Host(Path directory, @Nullable ThreadFactory threadFactory, Clock 
     return thread;
   }
 
+  /** Logs a message from a thread of its own, for a thread that others depend on. */
+  public void logAside(System.Logger.Level level, String message) {
+    try {
+      newPlainThread("logger", () -> log(level, message, null)).start();
+    } catch (OutOfMemoryError e) {
+      // The message is not worth waiting for a thread.
+    }
+  }
+
   /**
    * Logs a message. The logger's handlers are the application's code and may block, so this is for
    * a caller's thread or one that the log can do without.

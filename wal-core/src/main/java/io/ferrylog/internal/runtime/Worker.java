@@ -74,11 +74,13 @@ public final class Worker {
    */
   public void replace(Body body, LastWords lastWords) {
     Thread made = host.newPlainThread(role, () -> run(body, lastWords, true));
+    Thread replaced = working;
     synchronized (this) {
       made.start();
       thread = made;
       working = made;
     }
+    LockSupport.unpark(replaced); // It may be asleep, if it is the executor that is stuck.
   }
 
   private void run(Body body, LastWords lastWords, boolean persistent) {

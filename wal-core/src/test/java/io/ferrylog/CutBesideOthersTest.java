@@ -1,0 +1,77 @@
+package io.ferrylog;
+
+import static io.ferrylog.Eventually.PATIENCE;
+import static io.ferrylog.Logs.payload;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.sim.Operation;
+import io.ferrylog.sim.Stall;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+
+/** A cut has to wait for some calls, and must neither wait for the others nor hold them up. */
+class CutBesideOthersTest extends OnSimulatedDisk {
+  @Test
+  void cutEndsBesideThreadsThatKeepTryingToAppend() throws Exception {
+    Wal wal = open(Logs.small().maxLogBytes(4096));
+    long lsn = wal.commit(payload(1, 3000));
+    ByteBuffer record = payload(2, 3000);
+    AtomicBoolean stop = new AtomicBoolean();
+    List<Actor<Void>> appenders =
+        Actor.several(
+            48,
+            () -> {
+              while (!stop.get() && wal.tryAppend(record) == Wal.NO_LSN) {}
+              stop.set(true);
+              return null;
+            });
+    try {
+      Actor.running(() -> wal.truncateFrom(lsn)).result();
+    } finally {
+      stop.set(true);
+    }
+    for (Actor<Void> appender : appenders) {
+      appender.result();
+    }
+    assertThat(wal.isDurable(lsn)).isFalse();
+  }
+
+  @Test
+  void cutThatWaitsForABackupHoldsUpNoCheckpoint() throws Exception {
+    Wal wal = open();
+    NavigableMap<Long, ByteBuffer> records = commit(wal, 3, 100);
+    Stall copying = disk.intercept(Stall.before(1, Operation.CREATE_DIRECTORIES));
+    Actor<Long> backup = Actor.calling(() -> wal.backup(Path.of("/backup")));
+    copying.awaitFired();
+    Actor<Void> cut = Actor.running(() -> wal.truncateFrom(records.lastKey())).asleep();
+
+    Actor.running(() -> wal.checkpoint(lsnAt(records, 1), payload(1, 10))).result();
+    cut.asleep();
+    copying.release();
+
+    backup.result();
+    cut.result();
+    assertThat(Logs.readAll(wal)).containsOnlyKeys(lsnAt(records, 1));
+    assertHolds(open(Path.of("/backup"), Logs.small()), records);
+  }
+
+  @Test
+  void appendThatWaitsAtTheCapLeavesOthersTheRoomThatIsThereAlsoAfterACut() throws Exception {
+    Wal wal = open(Logs.small().maxLogBytes(1_000_000));
+    NavigableMap<Long, ByteBuffer> records = commit(wal, 300, 992);
+    Actor<Long> large =
+        Actor.calling(() -> wal.tryAppend(payload(1, 900_000), PATIENCE.multipliedBy(2))).asleep();
+
+    Logs.append(wal, 300, 992);
+    wal.truncateFrom(records.lastKey());
+    Logs.append(wal, 300, 992);
+
+    large.asleep();
+    wal.truncateBefore(wal.nextLsn());
+    assertThat(large.result()).isPositive();
+  }
+}
