@@ -171,7 +171,7 @@ public final class FrameWindow implements AutoCloseable {
       if (large.hasRemaining()) {
         return false;
       }
-      crc.update(large.array(), offset, pieceBytes);
+      crc.update(large.position(offset));
     }
     return Frame.verifies(header, (int) crc.getValue(), lsn, salt);
   }
