@@ -7,6 +7,11 @@ import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -15,6 +20,9 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(180)
 class AllocationTest {
   private static final int RECORDS = 100_000;
+  private static final int COMMITS = 100;
+
+  private final List<Thread> logThreads = new CopyOnWriteArrayList<>();
 
   @TempDir Path directory;
 
@@ -73,6 +81,59 @@ class AllocationTest {
             readOne(reader);
           });
     }
+  }
+
+  @Test
+  void steadyCommitsAllocateNothingOnTheLogsThreads() throws Exception {
+    byte[] array = new byte[16];
+    try (Wal wal = openCollectingThreads()) {
+      assertLogsThreadsStopAllocating(() -> wal.commit(array));
+    }
+  }
+
+  @Test
+  void pipelinedFuturesAllocateNothingOnTheLogsThreads() throws Exception {
+    byte[] array = new byte[16];
+    Queue<CompletableFuture<Void>> pending = new ArrayDeque<>();
+    try (Wal wal = openCollectingThreads()) {
+      assertLogsThreadsStopAllocating(
+          () -> {
+            pending.add(wal.syncAsync(wal.append(array)));
+            if (pending.size() > 4) {
+              pending.remove().join();
+            }
+          });
+    }
+  }
+
+  private Wal openCollectingThreads() throws Exception {
+    WalOptions.Builder options =
+        WalOptions.builder()
+            .threadFactory(
+                task -> {
+                  Thread thread = new Thread(task);
+                  logThreads.add(thread);
+                  return thread;
+                });
+    return Wal.open(directory, options.build());
+  }
+
+  /** Rounds that link code or make a spare do allocate, so one without any has to come. */
+  private void assertLogsThreadsStopAllocating(Actor.Step commit) throws Exception {
+    long bytes = Long.MAX_VALUE;
+    for (int round = 0; round < 30 && bytes > 0; round++) {
+      long before = allocatedByLogsThreads();
+      for (int i = 0; i < COMMITS; i++) {
+        commit.run();
+      }
+      bytes = allocatedByLogsThreads() - before;
+    }
+    assertThat(bytes).as("bytes for %d commits", COMMITS).isZero();
+  }
+
+  private long allocatedByLogsThreads() {
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    return logThreads.stream().mapToLong(t -> threads.getThreadAllocatedBytes(t.getId())).sum();
   }
 
   private static void assertReadsWithoutAllocating(String what, WalReader reader) throws Exception {

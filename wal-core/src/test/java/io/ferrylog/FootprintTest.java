@@ -161,6 +161,43 @@ class FootprintTest extends OnSimulatedDisk {
     assertThat(growth.get(2)).as("mappings").isZero();
   }
 
+  /** Moves readers off a huge record in each way, and weighs the heap while they are in use. */
+  static final class HugeRecord {
+    private static final int BYTES = 8 << 20;
+
+    public static void main(String[] args) throws IOException {
+      try (Wal wal = Wal.open(Path.of(args[0]), WalOptions.builder().preallocate(false).build())) {
+        wal.append(new byte[10]);
+        long huge = wal.commit(new byte[BYTES]);
+        long limitBytes = usedHeapBytes() + BYTES / 2;
+        try (WalReader backward = wal.backwardReader(wal.nextLsn());
+            WalReader tailing = wal.reader(huge)) {
+          assertThat(backward.next()).isTrue();
+          assertThat(backward.next()).isTrue();
+          assertThat(usedHeapBytes()).as("on a small record").isLessThan(limitBytes);
+          assertThat(tailing.next() && !tailing.next()).isTrue();
+          assertThat(usedHeapBytes()).as("at the end of the log").isLessThan(limitBytes);
+        }
+        WalReader closed = wal.reader(huge);
+        assertThat(closed.next()).isTrue();
+        closed.close();
+        assertThat(usedHeapBytes()).as("closed").isLessThan(limitBytes);
+        assertThat(closed.nextLsn()).as("it is still referenced").isGreaterThan(huge);
+      }
+    }
+
+    private static long usedHeapBytes() {
+      System.gc();
+      return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+    }
+  }
+
+  @Test
+  void readerGivesBackTheHeapOfOneHugeRecord(@TempDir Path directory) throws Exception {
+    new ChildJvm("-XX:+UseSerialGC", "-XX:-UseTLAB", "-XX:MarkSweepDeadRatio=0")
+        .run(HugeRecord.class, directory);
+  }
+
   @Test
   void largestRecordGoesThroughTheSmallestSegmentsAndBuffer() throws Exception {
     Wal wal = open();

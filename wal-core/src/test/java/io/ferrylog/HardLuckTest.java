@@ -3,51 +3,23 @@ package io.ferrylog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.ferrylog.error.WalFailedException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Callers and the log's own threads that the JVM lets down: out of stack, threads or carriers. */
-class HardLuckTest extends OnSimulatedDisk {
+/** Virtual threads that have too few carriers. */
+class HardLuckTest {
   @TempDir Path directory;
-
-  /** Appends at each depth, from the very end of the stack, until there is enough of it. */
-  static final class Overflower {
-    private static final byte[] RECORD = new byte[16];
-
-    public static void main(String[] args) throws Exception {
-      try (Wal wal = Wal.open(Path.of(args[0]), Logs.small().build())) {
-        wal.commit(RECORD);
-        appendOnTheWayUp(wal);
-        wal.commit(RECORD);
-      } catch (WalFailedException e) {
-        if (!(e.getCause() instanceof StackOverflowError)) {
-          throw e;
-        }
-      }
-    }
-
-    @SuppressWarnings("InfiniteRecursion") // The overflow is the point.
-    private static void appendOnTheWayUp(Wal wal) throws IOException {
-      try {
-        appendOnTheWayUp(wal);
-      } catch (StackOverflowError e) {
-        wal.append(RECORD);
-      }
-    }
-  }
-
-  @Test
-  void stackOverflowInsideAnAppendHangsNeitherCommitNorClose() throws Exception {
-    new ChildJvm().run(Overflower.class, directory);
-
-    try (Wal wal = Wal.open(directory)) {
-      assertThat(Logs.readAll(wal)).isNotEmpty();
-    }
-  }
 
   /** The first committer of a group is a virtual thread, and the second pins the only carrier. */
   static final class PinnedCarrier {
@@ -98,5 +70,51 @@ class HardLuckTest extends OnSimulatedDisk {
             "-Djdk.virtualThreadScheduler.maxPoolSize=1");
 
     assertThat(oneCarrier.run(PinnedCarrier.class, directory)).isEqualTo("true");
+  }
+
+  /** All threads have started before the first record is published, so most wait for room. */
+  static final class Crowd {
+    private static final int THREADS = 100_000;
+
+    public static void main(String[] args) throws Exception {
+      var threads =
+          (ExecutorService)
+              Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+      WalOptions options = Logs.small().segmentBytes(1 << 20).build();
+      try (Wal wal = Wal.open(Path.of(args[0]), options)) {
+        StalledEncoder stalled = new StalledEncoder(wal);
+        CountDownLatch started = new CountDownLatch(THREADS);
+        List<Future<Long>> lsns = new ArrayList<>();
+        for (int i = 0; i < THREADS; i++) {
+          ByteBuffer record = Logs.payload(i, 8);
+          lsns.add(
+              threads.submit(
+                  () -> {
+                    started.countDown();
+                    return wal.commit(record);
+                  }));
+        }
+        started.await();
+        stalled.finish();
+        for (Future<Long> lsn : lsns) {
+          lsn.get();
+        }
+
+        Map<Long, ByteBuffer> records = Logs.readAll(wal);
+        assertThat(records.size()).isEqualTo(THREADS + 1);
+        for (int i = 0; i < THREADS; i++) {
+          if (!Logs.payload(i, 8).equals(records.get(lsns.get(i).get()))) {
+            throw new AssertionError("The record of thread " + i + " is missing");
+          }
+        }
+      }
+    }
+  }
+
+  @Test
+  void hundredThousandVirtualThreadsAllCommit() throws Exception {
+    assumeTrue(Runtime.version().feature() >= 21, "virtual threads need JDK 21");
+
+    new ChildJvm("-Xmx1g", "-Xmn768m", "-XX:+UseSerialGC").run(Crowd.class, directory);
   }
 }

@@ -1,19 +1,25 @@
 package io.ferrylog;
 
+import static io.ferrylog.Eventually.MOMENT;
 import static io.ferrylog.Eventually.PATIENCE;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.ferrylog.BusyLog.Role;
+import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.error.WalLockedException;
 import io.ferrylog.sim.Stall;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -99,6 +105,117 @@ class InterruptTest extends OnSimulatedDisk {
         actor.result();
       }
       assertThat(Logs.readAll(wal)).hasSize(400);
+    }
+  }
+
+  /** Runs a step on a thread of its own, and meanwhile keeps interrupting the victims. */
+  private static void inStorm(List<Thread> victims, Actor.Step step) throws Exception {
+    Actor<Void> actor = Actor.running(step);
+    long startNanos = System.nanoTime();
+    while (actor.thread().isAlive() && System.nanoTime() - startNanos < PATIENCE.toNanos()) {
+      victims.forEach(Thread::interrupt);
+      LockSupport.parkNanos(50_000);
+    }
+    actor.result();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void stormOnCallersInEveryKindOfWaitLeavesTheLogRunning(boolean sharedBuffer) throws Exception {
+    WalOptions.Builder options = Logs.small().sharedBuffer(sharedBuffer);
+    BusyLog log =
+        new BusyLog(scratch, options, e -> e instanceof InterruptedException, Role.values());
+
+    for (int round = 0; round < 10; round++) {
+      inStorm(log.threads(), () -> Thread.sleep(MOMENT.toMillis()));
+      log.awaitProgress();
+    }
+    inStorm(log.threads(), log::close);
+
+    assertThat(log.hasFailed()).isFalse();
+    log.assertNothingLost();
+  }
+
+  @Test
+  void stormOnCallersThatOpenBackUpTruncateAndCloseFailsNoCall() throws Exception {
+    List<Thread> caller = new CopyOnWriteArrayList<>();
+
+    inStorm(
+        caller,
+        () -> {
+          caller.add(Thread.currentThread());
+          NavigableMap<Long, ByteBuffer> records;
+          try (Wal wal = Wal.open(scratch.resolve("log"), Logs.small().build())) {
+            records = Logs.append(wal, 3, 40_000);
+            wal.truncateFrom(wal.append(payload(1, 10)));
+            wal.backup(scratch.resolve("backup"));
+          }
+          try (Wal copy = Wal.open(scratch.resolve("backup"), Logs.small().build())) {
+            assertHolds(copy, records);
+          }
+        });
+  }
+
+  private static WalOptions.Builder collectingThreads(List<Thread> threads) {
+    return Logs.small()
+        .archiver(segment -> {})
+        .threadFactory(
+            task -> {
+              Thread thread = new Thread(task);
+              thread.setDaemon(true);
+              threads.add(thread);
+              return thread;
+            });
+  }
+
+  /** One at a time, since the first interrupt that closes a channel fails the log. */
+  @Test
+  void stormOnAnyThreadOfTheLogAtWorstFailsItCleanly() throws Exception {
+    List<Thread> threads = new CopyOnWriteArrayList<>();
+    int victim = 0;
+    do {
+      threads.clear();
+      Path directory = scratch.resolve("log" + victim);
+      BusyLog log = new BusyLog(directory, collectingThreads(threads), e -> false, Role.values());
+      log.awaitProgress();
+
+      inStorm(
+          List.of(threads.get(victim)),
+          () -> {
+            for (int round = 0; round < 10; round++) {
+              log.awaitProgress();
+            }
+            log.close();
+          });
+
+      assertThat(threads).noneMatch(Thread::isAlive);
+      log.assertNothingLost();
+    } while (++victim < threads.size());
+  }
+
+  @Test
+  void stormOnTheThreadsOfALogThatOpensAndClosesLosesNothing() throws Exception {
+    NavigableMap<Long, ByteBuffer> records;
+    try (Wal wal = Wal.open(scratch, Logs.small().build())) {
+      records = Logs.append(wal, 3, 40_000);
+    }
+
+    for (int round = 0; round < 10; round++) {
+      List<Thread> threads = new CopyOnWriteArrayList<>();
+      inStorm(
+          threads,
+          () -> {
+            try {
+              Wal.open(scratch, collectingThreads(threads).build()).close();
+            } catch (IOException e) {
+              assertThat(e)
+                  .isNotInstanceOfAny(WalLockedException.class, WalCorruptedException.class);
+            }
+          });
+    }
+
+    try (Wal wal = Wal.open(scratch, Logs.small().build())) {
+      assertHolds(wal, records);
     }
   }
 
