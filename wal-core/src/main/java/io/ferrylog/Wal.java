@@ -71,6 +71,8 @@ public final class Wal implements WalView {
   /** The LSN that names no record. */
   public static final long NO_LSN = 0;
 
+  private static final int INITIALIZER_FRAMES = 400;
+
   private final OpenLog log;
   private final Appender appender;
   private final RecoveryReport recoveryReport;
@@ -108,7 +110,7 @@ public final class Wal implements WalView {
    * @throws IOException if the file system fails; no acknowledged record is lost
    */
   public static Wal open(Path directory, WalOptions options) throws IOException {
-    return open(directory, options, FileSystemDisk.INSTANCE);
+    return open(directory, options, realDisk());
   }
 
   static Wal open(Path directory, WalOptions options, Disk disk) throws IOException {
@@ -134,7 +136,7 @@ public final class Wal implements WalView {
    * @throws IOException if it is damaged or incompatible, or a read fails
    */
   public static WalView openReadOnly(Path directory) throws IOException {
-    return openReadOnly(directory, FileSystemDisk.INSTANCE);
+    return openReadOnly(directory, realDisk());
   }
 
   static WalView openReadOnly(Path directory, Disk disk) throws IOException {
@@ -153,7 +155,7 @@ public final class Wal implements WalView {
    * @throws IOException if there is no log, it is incompatible, or the file system fails
    */
   public static SalvageReport salvage(Path directory) throws IOException {
-    return salvage(directory, FileSystemDisk.INSTANCE);
+    return salvage(directory, realDisk());
   }
 
   static SalvageReport salvage(Path directory, Disk disk) throws IOException {
@@ -178,13 +180,27 @@ public final class Wal implements WalView {
    * @throws IOException if the target holds a log, or the file system fails
    */
   public static long restore(Path archive, Path target, long throughLsn) throws IOException {
-    return restore(archive, target, throughLsn, FileSystemDisk.INSTANCE);
+    return restore(archive, target, throughLsn, realDisk());
   }
 
   static long restore(Path archive, Path target, long throughLsn, Disk disk) throws IOException {
     LogDirectory from = at(archive, disk);
     LogDirectory to = at(target, disk);
     return offThread(to, "restore", () -> Restore.run(from, to, throughLsn));
+  }
+
+  /**
+   * The first call into the log initializes classes, and a stack that overflows there breaks them
+   * for the life of the JVM. So a caller with too little stack overflows here, where it does no
+   * harm.
+   */
+  private static Disk realDisk() {
+    descend(INITIALIZER_FRAMES);
+    return FileSystemDisk.INSTANCE;
+  }
+
+  private static int descend(int frames) {
+    return frames == 0 ? 0 : 1 + descend(frames - 1);
   }
 
   private static LogDirectory at(Path directory, Disk disk) {

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * log to the next. Immutable; the {@link Builder} explains each option.
  */
 public final class WalOptions {
-  private static final WalOptions DEFAULTS = builder().build();
+  /** Made on first use: an initializer that overflows the stack would break the class for good. */
+  private static @Nullable WalOptions defaults;
 
   private final long segmentBytes;
   private final int bufferBytes;
@@ -60,7 +61,12 @@ public final class WalOptions {
 
   /** {@return the default options} */
   public static WalOptions defaults() {
-    return DEFAULTS;
+    WalOptions made = defaults;
+    if (made == null) {
+      made = builder().build();
+      defaults = made; // All fields are final, so any thread may see it.
+    }
+    return made;
   }
 
   /** {@return a builder that starts from the defaults} */
@@ -167,7 +173,7 @@ public final class WalOptions {
    * and changes nothing.
    */
   public static final class Builder {
-    private static final Duration MAX_FLUSH_INTERVAL = Duration.ofDays(365);
+    private static final int MAX_FLUSH_INTERVAL_DAYS = 365;
 
     private long segmentBytes = 64 << 20;
     private int bufferBytes = 4 << 20;
@@ -260,7 +266,7 @@ public final class WalOptions {
      */
     public Builder flushInterval(Duration interval) {
       if (interval.compareTo(Duration.ofMillis(1)) < 0
-          || interval.compareTo(MAX_FLUSH_INTERVAL) > 0) {
+          || interval.compareTo(Duration.ofDays(MAX_FLUSH_INTERVAL_DAYS)) > 0) {
         throw new IllegalArgumentException(
             "flushInterval must be from 1 ms to 365 days, not " + interval);
       }

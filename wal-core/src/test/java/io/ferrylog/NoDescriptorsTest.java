@@ -3,6 +3,7 @@ package io.ferrylog;
 import static io.ferrylog.Eventually.MOMENT;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.ferrylog.error.WalFailedException;
@@ -12,6 +13,7 @@ import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -130,8 +132,12 @@ class NoDescriptorsTest {
         wal.commit(payload(1, 100));
         long redoLsn = wal.commit(payload(2, 100));
         try (Hoard hoard = new Hoard()) {
-          wal.checkpoint(redoLsn, payload(3, 10));
+          assertThatThrownBy(() -> wal.checkpoint(redoLsn, payload(3, 10)))
+              .isInstanceOf(FileSystemException.class);
+          assertThat(wal.lastCheckpoint()).isEmpty();
+          wal.checkpoint(wal.nextLsn(), payload(4, 10));
         }
+        wal.commit(payload(5, 100));
       }
     }
   }
@@ -160,7 +166,7 @@ class NoDescriptorsTest {
   }
 
   @Test
-  void checkpointWorksAtARecordThatWasNeverRead() throws Exception {
+  void checkpointThatHasToReadItsRecordIsRefusedAndOneAtTheEndWorks() throws Exception {
     new ChildJvm().withDescriptorLimit(256).run(UnreadCheckpoint.class, directory);
   }
 }

@@ -3,6 +3,7 @@ package io.ferrylog.stress;
 import io.ferrylog.internal.frontier.Parts;
 
 
+
 import static io.ferrylog.stress.Watchdog.STUCK;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
