@@ -1,9 +1,5 @@
 package io.ferrylog.stress;
 
-import io.ferrylog.internal.frontier.Parts;
-
-
-
 import static io.ferrylog.stress.Watchdog.STUCK;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
@@ -11,6 +7,7 @@ import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.frontier.Parts;
 import io.ferrylog.internal.frontier.Slot;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

@@ -1,9 +1,5 @@
 package io.ferrylog.stress;
 
-import io.ferrylog.internal.frontier.Parts;
-
-
-
 import static io.ferrylog.stress.Watchdog.STUCK;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
@@ -13,6 +9,7 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
 import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.frontier.Parts;
 import io.ferrylog.sim.SimulatedDisk;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -46,7 +46,7 @@ public final class Ring implements Closeable {
             .buffer()
             .slice(RingHeader.BLOCK_BYTES, capacityBytes + 2 * marginBytes)
             .order(ByteOrder.LITTLE_ENDIAN);
-    this.readBack = body.duplicate();
+    this.readBack = body.duplicate().order(ByteOrder.LITTLE_ENDIAN);
   }
 
   /** Returns a ring that owns a shared mapping of the ring file. */
@@ -124,10 +124,10 @@ public final class Ring implements Closeable {
    * margin has one user at a time: the next lap's piece gets no room until this one has been
    * written.
    */
-  public void wrapOverhang(int endOffset) {
+  public void wrapOverhang(int endOffset, long unique) {
     int overhangBytes = endOffset - marginBytes - capacityBytes;
     if (overhangBytes > 0) {
-      checkWritable(marginBytes, overhangBytes);
+      checkWritable(marginBytes, overhangBytes, unique);
       body.put(marginBytes, body, marginBytes + capacityBytes, overhangBytes);
     }
   }
@@ -135,15 +135,32 @@ public final class Ring implements Closeable {
   /**
    * Tries a store in each page of a piece that is about to be filled. When the file system refuses
    * a page, JDK 17 skips the store and reports that later, after the append has been published.
+   *
+   * @param unique eight bytes that are not there already, but for a chance of one in 2^64
    */
-  public void checkWritable(int offset, int bytes) {
-    for (int at = offset; at < offset + bytes; at = (at | (Lsns.BLOCK_BYTES - 1)) + 1) {
+  public void checkWritable(int offset, int bytes, long unique) {
+    int at = offset;
+    if (bytes
+        >= Long.BYTES) { // This needs no read of the old bytes, which are seldom in the cache.
+      body.putLong(at, unique);
+      checkStored(readBack.getLong(at) == unique);
+      at = nextPage(at);
+    }
+    for (; at < offset + bytes; at = nextPage(at)) {
       byte probe = (byte) ~readBack.get(at);
       body.put(at, probe);
-      if (readBack.get(at) != probe) {
-        throw new IllegalStateException(
-            "The file system refused a store into the log buffer. Set sharedBuffer to false");
-      }
+      checkStored(readBack.get(at) == probe);
+    }
+  }
+
+  private static int nextPage(int offset) {
+    return (offset | (Lsns.BLOCK_BYTES - 1)) + 1;
+  }
+
+  private static void checkStored(boolean stored) {
+    if (!stored) {
+      throw new IllegalStateException(
+          "The file system refused a store into the log buffer. Set sharedBuffer to false");
     }
   }
 

@@ -102,6 +102,9 @@ public final class Frontiers {
   private volatile long writtenLsn;
   private volatile long durableLsn;
 
+  /** How far small newcomers may reserve: all the limits in one value, for one read an append. */
+  private volatile long admitLsn;
+
   private volatile long epochBaseLsn;
   private volatile long salt;
   private volatile long pausedAtLsn;
@@ -222,7 +225,8 @@ public final class Frontiers {
       return null;
     }
     try {
-      long lsn = add(bytes, mayOvershoot && bytes <= maxAtomicAddBytes, isNewcomer);
+      long lsn =
+          mayOvershoot && bytes <= maxAtomicAddBytes ? add(bytes) : addExactly(bytes, isNewcomer);
       if (lsn < 0) {
         slot.release();
         return null;
@@ -235,31 +239,48 @@ public final class Frontiers {
     }
   }
 
-  private long add(int bytes, boolean atomicAdd, boolean isNewcomer) {
-    while (true) {
-      long bytesAhead = isNewcomer ? line.bytesAhead() : 0;
-      // Read while holding the slot, or any number of threads could overshoot with one stale value.
-      long lsn = moving.getVolatile(RESERVED);
-      if (lsn < 0
-          || lsn + bytesAhead + bytes > line.limitLsn()
-          || (isNewcomer && lsn + bytes > line.gateLsn())
-          || !hasRingRoom(lsn, bytes, bytesAhead)
-          || !health.isRunning()) {
-        return REFUSED;
-      }
-      if (atomicAdd) {
-        return moving.getAndAdd(RESERVED, bytes);
-      }
+  /** The result is negative during a pause, so the add itself refuses. */
+  private long add(int bytes) {
+    // Read while holding the slot, or any number of threads could overshoot with one stale value.
+    long lsn = moving.getVolatile(RESERVED);
+    boolean admitted = lsn >= 0 && lsn + bytes <= admitLsn && health.isRunning();
+    return admitted ? moving.getAndAdd(RESERVED, bytes) : REFUSED;
+  }
+
+  /** Called by the log's threads after each change to what {@link #admits} looks at. */
+  synchronized void updateAdmitLsn() {
+    long endLsn = Math.min(line.limitLsn(), Math.min(roomEndLsn(), unforcedEndLsn()));
+    admitLsn = Math.min(endLsn - line.bytesAhead(), line.gateLsn());
+  }
+
+  private long addExactly(int bytes, boolean isNewcomer) {
+    for (long lsn = moving.getVolatile(RESERVED);
+        admits(lsn, bytes, isNewcomer);
+        lsn = moving.getVolatile(RESERVED)) {
       if (moving.compareAndSet(RESERVED, lsn, lsn + bytes)) {
         return lsn;
       }
     }
+    return REFUSED;
+  }
+
+  private boolean admits(long lsn, int bytes, boolean isNewcomer) {
+    long bytesAhead = isNewcomer ? line.bytesAhead() : 0;
+    return lsn >= 0
+        && lsn + bytesAhead + bytes <= line.limitLsn()
+        && (!isNewcomer || lsn + bytes <= line.gateLsn())
+        && hasRingRoom(lsn, bytes, bytesAhead)
+        && health.isRunning();
   }
 
   /** A record over half the ring streams through it, so it overtakes nobody and needs only half. */
   boolean hasRingRoom(long lsn, int bytes, long bytesAhead) {
     long endLsn = lsn + (bytesAhead > 0 ? bytesAhead + bytes : Math.min(bytes, ring.halfBytes()));
-    return endLsn <= roomEndLsn() && endLsn <= durableLsn + MAX_UNFORCED_BYTES;
+    return endLsn <= roomEndLsn() && endLsn <= unforcedEndLsn();
+  }
+
+  private long unforcedEndLsn() {
+    return durableLsn + MAX_UNFORCED_BYTES;
   }
 
   long roomEndLsn() {

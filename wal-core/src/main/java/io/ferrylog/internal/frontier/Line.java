@@ -263,6 +263,7 @@ public final class Line {
     // woken.
     boolean closed = stoppedBy == Obstacle.BUSY || busySlots > Slots.COUNT / 2;
     gateLsn = closed ? 0 : Math.min(capGateLsn(), diskGateLsn());
+    frontiers.updateAdmitLsn();
     if (stoppedBy == Obstacle.BUSY) {
       frontiers.appended(frontiers.reservedLsn()); // for an appender that died before it could
     }
@@ -405,8 +406,9 @@ public final class Line {
 
   // The threads that make room.
 
-  /** Called after a store that may have made room. */
+  /** Called after a store that may have changed the room. */
   void roomChanged() {
+    frontiers.updateAdmitLsn();
     if (!isEmpty()) {
       context.watcher().wake();
     }

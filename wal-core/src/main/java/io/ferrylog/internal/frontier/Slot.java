@@ -196,12 +196,12 @@ public final class Slot {
       frontiers.endStall(stall, startLsn, endLsn);
     }
     int offset = ring.offsetOf(cursorLsn);
-    ring.checkWritable(offset, bytes);
+    ring.checkWritable(offset, bytes, cursorLsn ^ frontiers.salt());
     return offset;
   }
 
   private void closePiece(int offset, int bytes) {
-    ring.wrapOverhang(offset + bytes);
+    ring.wrapOverhang(offset + bytes, cursorLsn ^ frontiers.salt());
     cursorLsn += bytes;
   }
 
