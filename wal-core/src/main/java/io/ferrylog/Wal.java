@@ -59,8 +59,9 @@ import org.jspecify.annotations.Nullable;
  * force failed: the outcome of all that was not yet durable is unknown, every later call gets the
  * same cause, and the log must be closed and opened again.
  *
- * <p>A call that meets an {@link Error} may or may not have had its effect. The log then goes on,
- * or fails as above, and leaves no other call waiting.
+ * <p>A call that meets an {@link Error} may or may not have had its effect, and a change to the
+ * checkpoint, the holds or the start may still follow. The log then goes on, or fails as above, and
+ * leaves no other call waiting.
  *
  * <h2>Interrupts</h2>
  *
@@ -557,7 +558,8 @@ public final class Wal implements WalView {
   /**
    * Makes every appended record durable, ends the log's threads and releases the directory. It
    * waits for appends and backups that are under way, for up to 3 s for the archiver, and for up to
-   * 5 s for callbacks. Closing again only waits for that.
+   * 5 s for callbacks, but for only 200 ms for those on a callback executor. Closing again only
+   * waits for that.
    *
    * @throws WalFailedException if the log has failed; it is closed all the same
    * @throws IOException if a file cannot be closed

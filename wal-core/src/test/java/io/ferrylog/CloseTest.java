@@ -141,6 +141,33 @@ class CloseTest extends OnSimulatedDisk {
   }
 
   @Test
+  @SuppressWarnings("OverrideThrowableToString")
+  void callbackWhoseExceptionCannotBePrintedHarmsNeitherTheLogNorTheNextFuture() throws Exception {
+    Wal wal = open();
+    Stall force = disk.intercept(Stall.before(1, SEGMENT_FORCE));
+    long lsn = wal.append(payload(1, 10));
+    RuntimeException unprintable =
+        new RuntimeException() {
+          @Override
+          public String toString() {
+            throw new IllegalStateException();
+          }
+        };
+    var unused =
+        wal.syncAsync(lsn)
+            .thenRun(
+                () -> {
+                  throw unprintable;
+                });
+    CompletableFuture<Void> next = wal.syncAsync(lsn);
+
+    force.release();
+
+    assertThat(next).succeedsWithin(PATIENCE);
+    wal.close();
+  }
+
+  @Test
   void callbackMayCloseTheLog() throws Exception {
     Wal wal = open();
     Stall force = disk.intercept(Stall.before(1, SEGMENT_FORCE));

@@ -3,7 +3,9 @@ package io.ferrylog;
 import static io.ferrylog.Eventually.PATIENCE;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.sim.Operation;
 import io.ferrylog.sim.Stall;
 import java.nio.ByteBuffer;
@@ -11,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
 /** A cut has to wait for some calls, and must neither wait for the others nor hold them up. */
@@ -57,6 +60,44 @@ class CutBesideOthersTest extends OnSimulatedDisk {
     cut.result();
     assertThat(Logs.readAll(wal)).containsOnlyKeys(lsnAt(records, 1));
     assertHolds(open(Path.of("/backup"), Logs.small()), records);
+  }
+
+  @Test
+  void cutWhoseCallerMetAnErrorRemovesNothingThatIsCommittedAfterwards() throws Exception {
+    AtomicReference<Thread> doomed = new AtomicReference<>();
+    Clock overflowing =
+        new Clock() {
+          @Override
+          public long nanoTime() {
+            return SYSTEM.nanoTime();
+          }
+
+          @Override
+          public void park(Object blocker, long nanos) {
+            if (doomed.compareAndSet(Thread.currentThread(), null)) {
+              throw new StackOverflowError();
+            }
+            SYSTEM.park(blocker, nanos);
+          }
+        };
+    try (Wal wal = Logs.open(disk, Logs.small(), overflowing)) {
+      long first = wal.commit(payload(1, 10));
+      Stall copying = disk.intercept(Stall.before(1, Operation.CREATE_DIRECTORIES));
+      Actor<Long> backup = Actor.calling(() -> wal.backup(Path.of("/backup")));
+      copying.awaitFired();
+      long second = wal.commit(payload(2, 10));
+      Actor<Void> ahead = Actor.running(() -> wal.truncateFrom(second)).asleep();
+      doomed.set(Thread.currentThread());
+      assertThrows(StackOverflowError.class, () -> wal.truncateFrom(first));
+
+      copying.release();
+      backup.result();
+      ahead.result();
+      long later = wal.commit(payload(3, 10));
+      wal.releaseHold("which is served after both cuts");
+
+      assertThat(Logs.readAll(wal)).containsOnlyKeys(first, later);
+    }
   }
 
   @Test

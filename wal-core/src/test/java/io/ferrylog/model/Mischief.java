@@ -118,7 +118,9 @@ final class Mischief {
     try {
       return calls.call();
     } catch (IllegalStateException e) {
-      throw threadDied && e.getMessage().contains("did not run its task") ? new Injected.Bug() : e;
+      // By a hurried clock, a thread that is merely slow to start is given up too.
+      boolean excused = threadDied || clock() != Clock.SYSTEM;
+      throw excused && e.getMessage().contains("did not run its task") ? new Injected.Bug() : e;
     } finally {
       thread.plan(null);
     }

@@ -58,8 +58,13 @@ public final class Callbacks {
 
   private final AtomicLong settled = new AtomicLong();
   private volatile boolean noticesQueued;
+
+  /** Set when the log has closed, and when the last callback has then run. */
   private volatile boolean finishing;
+
   private volatile boolean finished;
+
+  /** Whether the watcher has a timer running. If not, whoever brings work wakes it. */
   private volatile boolean watched;
 
   // Guarded by this object's monitor, under which none of the application's code runs.
@@ -138,7 +143,8 @@ public final class Callbacks {
   }
 
   private boolean joinWithinBound(Waiter waiter) {
-    if (maxPending == Long.MAX_VALUE) { // This leaves the counter's cache line to its writer.
+    if (maxPending == Long.MAX_VALUE) {
+      // Reading settled would pull its cache line away from the thread that completes futures.
       return futures.joinUnlessPast(waiter, maxPending);
     }
     while (true) {
@@ -261,10 +267,17 @@ public final class Callbacks {
 
   private void complete(Waiter waiter) {
     CompletableFuture<@Nullable Void> future = Objects.requireNonNull(waiter.future);
-    if (frontiers.durableLsn() >= waiter.lsn) {
-      future.complete(null);
-    } else {
-      future.completeExceptionally(context.health().failure());
+    try {
+      if (frontiers.durableLsn() >= waiter.lsn) {
+        future.complete(null);
+      } else {
+        future.completeExceptionally(context.health().failure());
+      }
+    } catch (Throwable e) {
+      // The JDK lets a callback's exception out if that exception's own toString throws.
+      if (e instanceof VirtualMachineError || !future.isDone()) {
+        throw e;
+      }
     }
   }
 
@@ -273,6 +286,8 @@ public final class Callbacks {
     volatile @Nullable Waiter cursor;
     @Nullable Delivery later;
     volatile @Nullable Thread runner;
+
+    /** Whether the callback thread is done with it: it has run it, or the executor has it. */
     boolean handedOver;
 
     /** False if an executor or a thread that was replaced may still refer to it. */
@@ -309,7 +324,7 @@ public final class Callbacks {
     }
     tickNanos = nowNanos;
     watched = false; // before the look: a future that comes after it wakes the watcher
-    if (frontiers.durableLsn() == lastDurableLsn) {
+    if (frontiers.durableLsn() == lastDurableLsn || stillTicks > 0) {
       dropCancelled();
     }
     lastDurableLsn = frontiers.durableLsn();
@@ -335,7 +350,10 @@ public final class Callbacks {
     }
   }
 
-  /** Forgets futures that the application has cancelled or timed out, while their force hangs. */
+  /**
+   * Forgets futures that the application has cancelled or timed out, while a force or callback
+   * hangs.
+   */
   private void dropCancelled() {
     synchronized (futures) {
       for (Waiter waiter = futures.oldest(); waiter != null; waiter = waiter.next) {
@@ -349,7 +367,7 @@ public final class Callbacks {
     }
   }
 
-  /** Returns whether all that is due has been accepted by the executor, which has yet to run it. */
+  /** Returns whether all that is due is with the executor, which has not finished it. */
   public synchronized boolean waitsForExecutorAlone() {
     dropFinished();
     return executor != null && newest != null && newest.handedOver && !futures.isOccupied();

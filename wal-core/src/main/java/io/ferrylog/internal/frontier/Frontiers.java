@@ -247,7 +247,7 @@ public final class Frontiers {
     return admitted ? moving.getAndAdd(RESERVED, bytes) : REFUSED;
   }
 
-  /** Called by the log's threads after each change to what {@link #admits} looks at. */
+  /** Called by the log's threads after each change to one of the limits. */
   synchronized void updateAdmitLsn() {
     long endLsn = Math.min(line.limitLsn(), Math.min(roomEndLsn(), unforcedEndLsn()));
     admitLsn = Math.min(endLsn - line.bytesAhead(), line.gateLsn());
@@ -519,7 +519,7 @@ public final class Frontiers {
    */
   public int advanceDurable(long lsn) {
     // Before the store, or a committer that is back with its next record would be counted twice.
-    // That is safe on the flusher alone, since no other thread wakes a group and forgets it.
+    // Only the flusher may do so: its finishWaking would wake another thread's group too early.
     int released = committers.formGroup(lsn);
     durableLsn = lsn;
     committers.wakeLeader();
@@ -587,7 +587,7 @@ public final class Frontiers {
 
   /** Makes every waiting thread look at its frontier and the log's health again. */
   void wakeAll() {
-    line.wakeAll();
+    line.tickets().wakeAll();
     publishWaiters.wakeAll();
     writeWaiters.wakeAll();
     committers.wakeAll();
@@ -595,8 +595,8 @@ public final class Frontiers {
   }
 
   /**
-   * Wakes those who wait for {@code published} or for room, and drops those who gave up. Returns
-   * whether somebody waits for what rings no alarm, so that it has to be polled.
+   * Wakes those who wait for {@code published}, and drops those who gave up. Returns whether
+   * somebody waits for what rings no alarm, so that it has to be polled.
    */
   boolean serveWaiters() {
     committers.tidy();
@@ -608,7 +608,7 @@ public final class Frontiers {
       publishWaiters.wakeReached(publishedLsn());
       polls = !watcherAlarm.armAt(publishWaiters.lowestLsn());
     }
-    return line.serve() || polls;
+    return polls;
   }
 
   /** Returns a count that stands still for as long as the watcher polls in vain. */

@@ -6,7 +6,6 @@ import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Events;
 import io.ferrylog.internal.runtime.Health;
 import io.ferrylog.internal.runtime.LogContext;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -15,33 +14,15 @@ import org.jspecify.annotations.Nullable;
  * Appends that have found no room in the ring, on the disk or under the cap. They get it in the
  * order in which they came.
  *
- * <p>The watcher calls as many from the front as there is room for, and each then reserves for
- * itself. Until it has, its bytes count as {@linkplain #bytesAhead ahead} of every newcomer. The
- * watcher does not reserve on their behalf, since one who died or gave up just then would leave a
- * hole in the log.
+ * <p>The {@link Usher} decides who may try, and how far newcomers may go meanwhile.
  *
  * <p>While one waits for the disk or the cap, later appends may use up the space that was already
  * there when it came, and get none of what is added. So a large record cannot starve, and does not
  * keep out the small one that is needed to free space.
  */
 public final class Line {
-  /** Room is set aside for this many. If all of them fit, newcomers may take what is left. */
-  private static final int MAX_SERVED = 1024;
-
-  /** How often space is asked for again: nothing signals that another program has freed some. */
-  private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-
-  /** How often the line is looked at anyway: one who leaves it may die before it says so. */
-  private static final long LOOK_NANOS = TimeUnit.SECONDS.toNanos(1);
-
-  /** How many who have left may stay in the list, behind one who has not. */
-  private static final int MAX_GONE = 256;
-
-  /** How long an append with no timeout waits for a descriptor, a rename or the like. */
-  private static final long REFUSAL_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
-
   /** What keeps a record out. */
-  public enum Obstacle {
+  enum Obstacle {
     NONE,
     /**
      * The ring or the slots are full, or a new epoch is being started. The log mends this itself.
@@ -61,30 +42,6 @@ public final class Line {
     }
   }
 
-  private final class Ticket extends Waiter {
-    final int bytes;
-    final boolean timed;
-    final long sinceNanos = context.clock().nanoTime();
-    final long earlierRefusals = refusals;
-
-    /** The limits when it came, or when the present epoch began. */
-    long earlierLimitLsn = limitLsn;
-
-    long earlierCapLsn = capLsn;
-
-    /** Null while it waits; {@code NONE} when it is called; or why it is refused. */
-    volatile @Nullable Obstacle answer;
-
-    /** What the watcher's last look found in its way, or null if it waits no longer. */
-    @Nullable Obstacle obstacle;
-
-    Ticket(int bytes, boolean timed) {
-      super(0);
-      this.bytes = bytes;
-      this.timed = timed;
-    }
-  }
-
   private final LogContext context;
   private final Frontiers frontiers;
   private final WaitList tickets;
@@ -101,16 +58,6 @@ public final class Line {
   private volatile long refusalNanos;
   private volatile @Nullable Throwable diskRefusal;
 
-  // What the watcher's last look at the line has found.
-  private int surveyed;
-  private long surveyedEpochLsn;
-  private long fittingBytes;
-  private @Nullable Ticket firstAtCap;
-  private @Nullable Ticket firstAtDisk;
-
-  /** Set here, so that the enum is initialized before a caller with no stack left can try to. */
-  private Obstacle stoppedBy = Obstacle.NONE;
-
   Line(LogContext context, Frontiers frontiers) {
     this.context = context;
     this.frontiers = frontiers;
@@ -121,7 +68,7 @@ public final class Line {
     return bytesAhead;
   }
 
-  /** Returns how far newcomers may go, given those who have no room. */
+  /** Returns the gate: how far newcomers may go while somebody in the line has no room. */
   long gateLsn() {
     return gateLsn;
   }
@@ -159,7 +106,7 @@ public final class Line {
     if (obstacleTo(bytes, 0) == Obstacle.CAP) {
       throw new NoRoomException(null);
     }
-    Ticket ticket = new Ticket(bytes, false);
+    Ticket ticket = newTicket(bytes, false);
     try {
       slot = reserveInTurn(ticket, Clock.FOREVER);
     } catch (InterruptedException e) {
@@ -178,7 +125,11 @@ public final class Line {
     if (slot != null || timeoutNanos <= 0) {
       return slot;
     }
-    return reserveInTurn(new Ticket(bytes, true), timeoutNanos);
+    return reserveInTurn(newTicket(bytes, true), timeoutNanos);
+  }
+
+  private Ticket newTicket(int bytes, boolean timed) {
+    return new Ticket(bytes, timed, context.clock().nanoTime(), refusals, limitLsn, capLsn);
   }
 
   /** No call may follow the reservation, since an error in it would lose the slot. */
@@ -226,13 +177,15 @@ public final class Line {
     return ticket.answer == Obstacle.NONE;
   }
 
-  private Obstacle obstacleTo(int bytes, long ahead) {
+  Obstacle obstacleTo(int bytes, long ahead) {
     long lsn = frontiers.reservedLsn();
+    // During a truncateFrom, the LSN and the limits can be of different epochs. So the log must be
+    // running in the LSN's epoch both before and after the limits are read.
+    boolean wasPaused = frontiers.isPaused();
     long endLsn = lsn + ahead + bytes;
     boolean capped = endLsn > capLsn;
     boolean limited = endLsn > limitLsn;
-    // A cut may have come between the reads above, and mixed the values of two epochs.
-    if (frontiers.isPaused() || frontiers.epochBaseLsn() > lsn) {
+    if (wasPaused || frontiers.isPaused() || frontiers.epochBaseLsn() > lsn) {
       return Obstacle.BUSY;
     }
     if (capped || limited) {
@@ -241,162 +194,45 @@ public final class Line {
     return frontiers.hasRingRoom(lsn, bytes, ahead) ? Obstacle.NONE : Obstacle.BUSY;
   }
 
-  private void demand(long endLsn) {
+  void demand(long endLsn) {
     demandLsn.accumulateAndGet(endLsn, Math::max);
     context.housekeeper().wake();
   }
 
-  // The watcher.
+  // The usher.
 
-  /** Calls or turns away whom it can, and returns whether it has to look again soon. */
-  boolean serve() {
-    if (!context.health().isRunning()) {
-      return false;
-    }
-    tickets.tidy();
-    Ticket first = (Ticket) tickets.oldest();
-    int busySlots = first == null ? 0 : frontiers.busySlots();
-    long knownRefusals = refusals; // before the limits, which the housekeeper sets first
-    int gone = survey(first);
-    bytesAhead = fittingBytes;
-    // When slots are scarce, a thread that frees one would get it again before anybody who is
-    // woken.
-    boolean closed = stoppedBy == Obstacle.BUSY || busySlots > Slots.COUNT / 2;
-    gateLsn = closed ? 0 : Math.min(capGateLsn(), diskGateLsn());
+  WaitList tickets() {
+    return tickets;
+  }
+
+  /** Sets what newcomers must leave to those who are called, and how far they may go. */
+  void holdBack(long bytesOfTheCalled, long newGateLsn) {
+    bytesAhead = bytesOfTheCalled;
+    gateLsn = newGateLsn;
     frontiers.updateAdmitLsn();
-    if (stoppedBy == Obstacle.BUSY) {
-      frontiers.appended(frontiers.reservedLsn()); // for an appender that died before it could
-    }
-    if (firstAtDisk != null) {
-      askForSpace(firstAtDisk, knownRefusals);
-    }
-    boolean looksAgain = answerSurveyed(first, Slots.COUNT - busySlots, knownRefusals);
-    if (gone > MAX_GONE) {
-      tickets.dropGone();
-    }
-    return looksAgain || busySlots > Slots.COUNT / 2;
   }
 
-  /** Returns how long the watcher may sleep, unless {@link #serve} has asked for a look soon. */
-  long nanosUntilRetry() {
-    if (isEmpty() || !context.health().isRunning()) {
-      return Clock.FOREVER;
-    }
-    return firstAtDisk != null ? RETRY_NANOS : LOOK_NANOS;
+  boolean holdsBack() {
+    return bytesAhead > 0 || gateLsn != Long.MAX_VALUE;
   }
 
-  /** Finds what is in each one's way, up to the first who waits for the log. Counts those gone. */
-  private int survey(@Nullable Ticket first) {
-    surveyed = 0;
-    surveyedEpochLsn = frontiers.epochBaseLsn();
-    fittingBytes = 0;
-    firstAtCap = null;
-    firstAtDisk = null;
-    stoppedBy = Obstacle.NONE;
-    int fitting = 0;
-    int gone = 0;
-    for (Ticket ticket = first; ticket != null && fitting < MAX_SERVED; ticket = next(ticket)) {
-      Obstacle obstacle = obstacleTo(ticket);
-      if (obstacle == Obstacle.BUSY) {
-        stoppedBy = obstacle;
-        break;
-      }
-      ticket.obstacle = obstacle;
-      surveyed++;
-      if (obstacle == null) {
-        gone++;
-      } else if (obstacle == Obstacle.NONE) {
-        fitting++;
-        fittingBytes += ticket.bytes;
-      } else if (obstacle == Obstacle.CAP) {
-        firstAtCap = firstAtCap == null ? ticket : firstAtCap;
-      } else {
-        firstAtDisk = firstAtDisk == null ? ticket : firstAtDisk;
-      }
-    }
-    return gone;
+  long capLsn() {
+    return capLsn;
   }
 
-  private @Nullable Obstacle obstacleTo(Ticket ticket) {
-    Obstacle answer = ticket.answer;
-    if (ticket.gone || answer != null) {
-      return !ticket.gone && answer == Obstacle.NONE ? answer : null;
-    }
-    Obstacle obstacle = obstacleTo(ticket.bytes, fittingBytes);
-    if (ticket.earlierCapLsn < frontiers.epochBaseLsn()) {
-      ticket.earlierCapLsn = capLsn;
-    }
-    if (ticket.earlierLimitLsn < frontiers.epochBaseLsn()) {
-      ticket.earlierLimitLsn = limitLsn;
-    }
-    long endLsn = frontiers.reservedLsn() + fittingBytes + ticket.bytes;
-    if (obstacle == Obstacle.CAP || endLsn > capGateLsn()) {
-      return Obstacle.CAP;
-    }
-    return endLsn > diskGateLsn() ? Obstacle.DISK : obstacle;
+  /** Returns how often space has been refused. */
+  long refusals() {
+    return refusals;
   }
 
-  private long capGateLsn() {
-    return firstAtCap == null ? Long.MAX_VALUE : firstAtCap.earlierCapLsn;
+  /** Returns when space was last refused. */
+  long refusalNanos() {
+    return refusalNanos;
   }
 
-  private long diskGateLsn() {
-    return firstAtDisk == null ? Long.MAX_VALUE : firstAtDisk.earlierLimitLsn;
-  }
-
-  private @Nullable Ticket next(Ticket ticket) {
-    return (Ticket) tickets.after(ticket);
-  }
-
-  private void askForSpace(Ticket ticket, long knownRefusals) {
-    if (knownRefusals <= ticket.earlierRefusals
-        || context.clock().nanoTime() - refusalNanos >= RETRY_NANOS) {
-      demand(frontiers.reservedLsn() + fittingBytes + ticket.bytes);
-    }
-  }
-
-  /**
-   * Returns whether to look again soon. Those who are called tell nobody when they have reserved.
-   */
-  private boolean answerSurveyed(@Nullable Ticket first, int freeSlots, long knownRefusals) {
-    // One who is called may have reserved by now, and then counts twice; and gates from before a
-    // cut keep everybody out. Neither is a ground to turn anybody away.
-    boolean mayTurnAway = fittingBytes == 0 && surveyedEpochLsn == frontiers.epochBaseLsn();
-    int slotsLeft = freeSlots;
-    Ticket ticket = first;
-    for (int i = 0; ticket != null && i < surveyed; i++, ticket = next(ticket)) {
-      Obstacle obstacle = ticket.obstacle;
-      if (obstacle == Obstacle.NONE) {
-        if (slotsLeft-- > 0 && ticket.answer == null) {
-          answer(ticket, obstacle);
-        }
-      } else if (obstacle != null && mayTurnAway && hasWaitedEnough(ticket, knownRefusals)) {
-        answer(ticket, obstacle);
-        if (ticket == firstAtCap || ticket == firstAtDisk) {
-          return true; // Those behind it may fit now.
-        }
-      }
-    }
-    return fittingBytes > 0;
-  }
-
-  private boolean hasWaitedEnough(Ticket ticket, long knownRefusals) {
-    if (ticket.timed || ticket.obstacle == Obstacle.CAP) {
-      return !ticket.timed;
-    }
-    return firstAtDisk != null
-        && knownRefusals > firstAtDisk.earlierRefusals
-        && (diskRefusal instanceof DiskFullException
-            || context.clock().nanoTime() - ticket.sinceNanos >= REFUSAL_PATIENCE_NANOS);
-  }
-
-  private static void answer(Ticket ticket, Obstacle answer) {
-    ticket.answer = answer;
-    ticket.wake();
-  }
-
-  void wakeAll() {
-    tickets.wakeAll();
+  /** Returns whether the last refusal was a full disk's, which does not pass by itself. */
+  boolean isDiskFull() {
+    return diskRefusal instanceof DiskFullException;
   }
 
   /** Returns how many have left the line. */

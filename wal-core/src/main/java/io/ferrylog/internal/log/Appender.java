@@ -276,7 +276,7 @@ public final class Appender {
             + store.retention().retainedBy(store.state(), chain, durableLsn)
             + "), and "
             + bytes
-            + " more, after the appends that already wait, would pass maxLogBytes, "
+            + " more, after any timed appends that already wait for room, would pass maxLogBytes, "
             + settings.maxLogBytes()
             + ". Free some with checkpoint, truncateBefore or releaseHold",
         null);

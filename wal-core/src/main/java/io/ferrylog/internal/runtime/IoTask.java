@@ -57,7 +57,7 @@ public final class IoTask<T> {
   private void undo(Closeable undo, Throwable error) {
     try {
       undo.close();
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | LinkageError e) {
       error.addSuppressed(e);
     }
     thrown = error;

@@ -13,9 +13,7 @@ import org.jspecify.annotations.Nullable;
  * knows by itself whether its work has begun and ended, and waits only briefly for the thread.
  */
 public final class Worker {
-  /** About ten seconds. Counting pauses makes a standstill of the whole JVM count as one. */
-  private static final int BEGIN_PAUSES = 1250;
-
+  private static final long BEGIN_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
   private static final long EXIT_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final long REPEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
   private static final long JOIN_MILLIS = 10;
@@ -106,6 +104,8 @@ public final class Worker {
         }
         done = true;
       } catch (Throwable e) {
+        // A lack of heap or stack passes, so a persistent body and all last words are repeated.
+        // Anything else leads from the body to the last words, and from there to the end.
         repeats = e instanceof VirtualMachineError && (persistent || error != null);
         done = !repeats && error != null;
         error = repeats ? error : e;
@@ -121,11 +121,13 @@ public final class Worker {
   /** Waits until a thread that was started has come to the body, and throws if it never will. */
   public void awaitBegun() {
     Thread started = thread;
-    int attempt = 0;
-    for (int left = BEGIN_PAUSES;
-        !begun && started != null && started.isAlive() && left > 0;
-        left--) {
-      attempt = Backoff.pause(host.clock(), attempt);
+    Clock clock = host.clock();
+    long leftNanos = BEGIN_PATIENCE_NANOS;
+    for (int attempt = 0; !begun && started != null && started.isAlive() && leftNanos > 0; ) {
+      long startNanos = clock.nanoTime();
+      attempt = Backoff.pause(clock, attempt);
+      // Capped, so that a standstill of the whole JVM does not use up the patience.
+      leftNanos -= Math.min(clock.nanoTime() - startNanos, BEGIN_PATIENCE_NANOS / 10);
     }
     if (started != null && callOffUnlessBegun()) {
       throw new IllegalStateException(

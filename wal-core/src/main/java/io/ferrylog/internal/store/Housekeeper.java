@@ -73,8 +73,12 @@ public final class Housekeeper {
   public void call(Request request) throws IOException {
     health.checkRunning();
     requests.join(request);
-    context.housekeeper().wake();
-    requests.await(request, () -> request.isAnswered() || refusing || health.hasFailed());
+    try {
+      context.housekeeper().wake();
+      requests.await(request, () -> request.isAnswered() || refusing || health.hasFailed());
+    } finally {
+      request.callerHasLeft = true;
+    }
     if (!request.isAnswered()) {
       health.checkRunning();
     }
@@ -169,9 +173,12 @@ public final class Housekeeper {
       drain();
       health.checkNotFailed();
       try {
-        store.beginEpoch(cut.fromLsn, frontiers.reservedLsn());
-        epochStarter.startEpoch(); // after the trim, so that the archive gets the shorter file
-        store.discardLeftovers();
+        // A caller that has met an error may have gone on to commit, and must not lose that record.
+        if (!cut.callerHasLeft) {
+          store.beginEpoch(cut.fromLsn, frontiers.reservedLsn());
+          epochStarter.startEpoch(); // after the trim, so that the archive gets the shorter file
+          store.discardLeftovers();
+        }
       } catch (SegmentStore.EpochRefusedException e) {
         cut.refuse(e);
       }
@@ -229,7 +236,7 @@ public final class Housekeeper {
     if (requests.oldest() != null) {
       nanos = Math.min(nanos, BACKUP_POLL_NANOS);
     }
-    // Looked at last: a lock inside the disk's calls may have used up a wake-up.
+    // Looked at last: a lock that parks, inside a call to the disk, may have used up an unpark.
     if (nanos > 0 && !sweepWanted.get() && nextRequest() == null && health.isRunning()) {
       long markLsn = markIsBehind ? Long.MAX_VALUE : store.control().forcedMarkLsn() + 1;
       frontiers.restHousekeeper(space.awaitedWrittenLsn(), markLsn, nanos);

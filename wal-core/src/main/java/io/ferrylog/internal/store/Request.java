@@ -12,6 +12,11 @@ import org.jspecify.annotations.Nullable;
  * What a caller asks of the {@link Housekeeper}. It is checked and done on that thread, in turn.
  */
 public abstract sealed class Request extends Waiter {
+  /**
+   * Set when the caller has stopped waiting. A field, so that one with no stack left can set it.
+   */
+  volatile boolean callerHasLeft;
+
   private volatile boolean answered;
   private volatile @Nullable Exception refusal;
 
