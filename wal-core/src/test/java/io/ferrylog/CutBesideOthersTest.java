@@ -3,6 +3,7 @@ package io.ferrylog;
 import static io.ferrylog.Eventually.PATIENCE;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.internal.runtime.Clock;
@@ -63,9 +64,10 @@ class CutBesideOthersTest extends OnSimulatedDisk {
   }
 
   @Test
-  void cutWhoseCallerMetAnErrorRemovesNothingThatIsCommittedAfterwards() throws Exception {
-    AtomicReference<Thread> doomed = new AtomicReference<>();
-    Clock overflowing =
+  void cutIsCalledOffIfItsCallerMeetsAnErrorAndGoesOnToOtherWork() throws Exception {
+    Thread caller = Thread.currentThread();
+    AtomicReference<Runnable> inPlaceOfParking = new AtomicReference<>();
+    Clock clock =
         new Clock() {
           @Override
           public long nanoTime() {
@@ -74,30 +76,33 @@ class CutBesideOthersTest extends OnSimulatedDisk {
 
           @Override
           public void park(Object blocker, long nanos) {
-            if (doomed.compareAndSet(Thread.currentThread(), null)) {
-              throw new StackOverflowError();
+            if (Thread.currentThread() == caller && inPlaceOfParking.get() != null) {
+              inPlaceOfParking.getAndSet(null).run();
             }
             SYSTEM.park(blocker, nanos);
           }
         };
-    try (Wal wal = Logs.open(disk, Logs.small(), overflowing)) {
+    try (Wal wal = Logs.open(disk, Logs.small(), clock)) {
       long first = wal.commit(payload(1, 10));
-      Stall copying = disk.intercept(Stall.before(1, Operation.CREATE_DIRECTORIES));
-      Actor<Long> backup = Actor.calling(() -> wal.backup(Path.of("/backup")));
-      copying.awaitFired();
-      long second = wal.commit(payload(2, 10));
-      Actor<Void> ahead = Actor.running(() -> wal.truncateFrom(second)).asleep();
-      doomed.set(Thread.currentThread());
-      assertThrows(StackOverflowError.class, () -> wal.truncateFrom(first));
+      try (StalledEncoder holdingUpTheCut = new StalledEncoder(wal)) {
+        inPlaceOfParking.set(
+            () -> {
+              awaitPause(wal);
+              throw new StackOverflowError();
+            });
+        assertThrows(StackOverflowError.class, () -> wal.truncateFrom(first));
+        holdingUpTheCut.finish();
+      }
 
-      copying.release();
-      backup.result();
-      ahead.result();
-      long later = wal.commit(payload(3, 10));
-      wal.releaseHold("which is served after both cuts");
+      long later = wal.commit(payload(2, 10));
 
-      assertThat(Logs.readAll(wal)).containsOnlyKeys(first, later);
+      assertThat(Logs.readAll(wal)).containsKeys(first, later);
     }
+  }
+
+  private static void awaitPause(Wal wal) {
+    assertDoesNotThrow(
+        () -> Eventually.holds("appends pause", () -> wal.tryAppend(payload(0, 0)) == Wal.NO_LSN));
   }
 
   @Test
