@@ -32,9 +32,18 @@ final class Lineup {
               + " Repeat it to compare several; nothing after the colon means the defaults.")
   List<String> overrides = new ArrayList<>();
 
+  @Option(
+      names = "--bare",
+      paramLabel = "MODE",
+      description =
+          "A plain file, for scale in commit-1, sparse and replay: buffered, direct, handoff or"
+              + " handoff-direct. Repeat it.")
+  List<String> bareModes = new ArrayList<>();
+
   /**
-   * Returns the variants, build by build. They run from copies, made in {@code directory}, because
-   * each case loads its classes anew and would otherwise pick up a recompilation.
+   * Returns the variants, build by build and then the bare ones. They run from copies, made in
+   * {@code directory}, because each case loads its classes anew and would otherwise pick up a
+   * recompilation.
    */
   List<Variant> variants(Path directory) throws IOException, InterruptedException {
     Map<String, Path> paths = paths();
@@ -45,6 +54,10 @@ final class Lineup {
       for (String settings : settingsOf(build.getKey(), paths)) {
         variants.add(new Variant(build.getKey(), copy, settings));
       }
+    }
+    for (String mode : bareModes) {
+      BareMode.of(mode); // Refuses a bad mode now, also if no case that was chosen would use it.
+      variants.add(new Variant(Variant.BARE, variants.get(0).classes(), mode));
     }
     if (variants.size() > MAX_VARIANTS) {
       throw new IllegalArgumentException(
@@ -64,6 +77,9 @@ final class Lineup {
             "--build takes NAME=PATH, with a name of letters, digits and ._-, not " + build);
       }
       String[] parts = build.split("=", 2);
+      if (parts[0].equals(Variant.BARE)) {
+        throw new IllegalArgumentException("no build may be called bare: --bare uses that name");
+      }
       Path path = Path.of(parts[1]);
       if (!Files.exists(path) || !VariantLoader.isBuild(path)) {
         throw new IllegalArgumentException(path + " is no jar or class folder of wal-core");

@@ -3,16 +3,30 @@ package io.ferrylog.bench.turns;
 import java.util.List;
 import java.util.Locale;
 
-/** A case: what a log is asked to do, and by how many threads. */
-public record Load(String name, Kind kind, int threads) {
-  /** The operation. Every log that is written is recycled, except that of {@link #GROWING}. */
+/**
+ * A case: what a log is asked to do, and by how many threads.
+ *
+ * @param perSecond the rate at which commits arrive, or 0 if the threads work at full speed
+ */
+public record Load(String name, Kind kind, int threads, int perSecond) {
+  /** The work. */
   public enum Kind {
     APPEND,
     GROWING,
     COMMIT,
     PIPELINED,
-    REPLAY
+    REPLAY,
+    SPARSE,
+    PACED,
+    TAILING,
+    TAILING_COMMIT,
+    DROP
   }
+
+  /** Enough to keep up 4,000 arrivals a second through a stall of 4 ms. */
+  private static final int PACED_THREADS = 16;
+
+  private static final int PACED_RECORD_BYTES = 4096;
 
   static final List<Load> ALL =
       List.of(
@@ -24,7 +38,38 @@ public record Load(String name, Kind kind, int threads) {
           new Load("commit-8", Kind.COMMIT, 8),
           new Load("commit-64", Kind.COMMIT, 64),
           new Load("pipelined", Kind.PIPELINED, 1),
-          new Load("replay", Kind.REPLAY, 1));
+          new Load("replay", Kind.REPLAY, 1),
+          new Load("sparse-100", Kind.SPARSE, 1, 100),
+          new Load("sparse-1000", Kind.SPARSE, 1, 1000),
+          new Load("sparse-4000", Kind.SPARSE, 1, 4000),
+          new Load("paced-4k", Kind.PACED, PACED_THREADS, 4000),
+          new Load("tailing", Kind.TAILING, 1),
+          new Load("tailing-commit", Kind.TAILING_COMMIT, 1),
+          new Load("drop", Kind.DROP, 32));
+
+  private Load(String name, Kind kind, int threads) {
+    this(name, kind, threads, 0);
+  }
+
+  /** Whether the log is written and never truncated. A truncation could overtake a reader. */
+  public boolean grows() {
+    return switch (kind) {
+      case GROWING, PACED, TAILING, TAILING_COMMIT -> true;
+      case APPEND, COMMIT, PIPELINED, REPLAY, SPARSE, DROP -> false;
+    };
+  }
+
+  public boolean recycles() {
+    return !grows() && kind != Kind.REPLAY;
+  }
+
+  public int recordBytes(Plan plan) {
+    return kind == Kind.PACED ? PACED_RECORD_BYTES : plan.recordBytes;
+  }
+
+  boolean hasBareForm() {
+    return kind == Kind.SPARSE || kind == Kind.REPLAY || (kind == Kind.COMMIT && threads == 1);
+  }
 
   /** The cases that have one of these names or kinds; all of them if there is no name. */
   static List<Load> select(List<String> names) {
@@ -40,6 +85,6 @@ public record Load(String name, Kind kind, int threads) {
   }
 
   private boolean answersTo(String word) {
-    return word.equals(name) || word.equals(kind.name().toLowerCase(Locale.ROOT));
+    return word.equals(name) || word.equals(kind.name().toLowerCase(Locale.ROOT).replace('_', '-'));
   }
 }

@@ -41,6 +41,12 @@ public final class Plan {
       description = "The most that a variant's log retains: 16 to 65536 (${DEFAULT-VALUE}).")
   int logMebibytes = 2048;
 
+  @Option(
+      names = "--hogs",
+      paramLabel = "N",
+      description = "Threads that spin during each slice: 0 to 256 (${DEFAULT-VALUE}).")
+  int hogs;
+
   /** Throws if an option is outside its limits. */
   void check() {
     requireWithin("--record-bytes", recordBytes, 1, 1 << 20);
@@ -49,6 +55,7 @@ public final class Plan {
     requireWithin("--slice", sliceSeconds, 0.01, 10);
     requireWithin("--warm-up", warmUpSeconds, 0, 600);
     requireWithin("--log-mib", logMebibytes, 16, 65_536);
+    requireWithin("--hogs", hogs, 0, 256);
   }
 
   private static void requireWithin(String option, double value, double least, double most) {
@@ -62,10 +69,6 @@ public final class Plan {
     return BigDecimal.valueOf(value).stripTrailingZeros().toPlainString();
   }
 
-  public int recordBytes() {
-    return recordBytes;
-  }
-
   public int inFlight() {
     return inFlight;
   }
@@ -76,6 +79,10 @@ public final class Plan {
 
   public long sliceNanos() {
     return Math.round(sliceSeconds * 1e9);
+  }
+
+  public long warmUpNanos() {
+    return Math.round(warmUpSeconds * 1e9);
   }
 
   int warmUpRounds() {

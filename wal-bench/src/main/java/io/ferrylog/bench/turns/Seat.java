@@ -1,27 +1,25 @@
 package io.ferrylog.bench.turns;
 
-import com.sun.management.OperatingSystemMXBean;
 import io.ferrylog.bench.os.Commands;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.ExecutionException;
 
 /** A variant's classes and directory for the length of one case, and the timing of its slices. */
 final class Seat implements Closeable {
-  private static final OperatingSystemMXBean SYSTEM =
-      ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
-
   private final String label;
   private final Path directory;
   private final VariantLoader loader;
   private final Player player;
+  private final int hogCount;
+  private final CpuMeter cpu = new CpuMeter();
 
   Seat(Variant variant, Load load, Plan plan, Path directory) throws IOException {
     this.directory = directory;
+    hogCount = plan.hogs;
     label = variant.label() + " in " + load.name();
     loader = new VariantLoader(variant);
     player = loader.newPlayer(load, plan);
@@ -29,6 +27,7 @@ final class Seat implements Closeable {
 
   /** Plays one slice, and waits until the log is quiet. */
   Slice takeTurn(Quiet quiet) throws IOException, InterruptedException {
+    cpu.beginTurn();
     try {
       if (player.needsLog()) {
         removeLog();
@@ -37,15 +36,32 @@ final class Seat implements Closeable {
         player.openLog(Files.createDirectory(directory));
         quiet.await();
       }
-      long cpuStart = SYSTEM.getProcessCpuTime();
-      long start = System.nanoTime();
-      Player.Work work = player.play();
-      long nanos = System.nanoTime() - start;
-      long busyNanos = quiet.await();
-      return new Slice(work, nanos, SYSTEM.getProcessCpuTime() - cpuStart, busyNanos);
+      return measure(quiet);
     } catch (IOException | ExecutionException | RuntimeException | LinkageError e) {
       throw new IllegalStateException(label + " failed", e);
     }
+  }
+
+  private Slice measure(Quiet quiet) throws IOException, InterruptedException, ExecutionException {
+    Player.Work work;
+    long nanos;
+    long callerCpuNanos;
+    Hogs hogs = new Hogs();
+    cpu.start();
+    try {
+      hogs.start(hogCount);
+      // This thread ends the slice with a sync, so its time in play() is the variant's too.
+      long callerCpuStart = CpuMeter.callerNanos();
+      long start = System.nanoTime();
+      work = player.play();
+      nanos = System.nanoTime() - start;
+      callerCpuNanos = CpuMeter.callerNanos() - callerCpuStart;
+    } finally {
+      hogs.stop();
+    }
+    long busyNanos = quiet.await();
+    long cpuNanos = callerCpuNanos + cpu.elapsedNanos() - work.pacingCpuNanos();
+    return new Slice(work, nanos, cpuNanos, busyNanos);
   }
 
   private void removeLog() throws IOException, InterruptedException {

@@ -3,45 +3,51 @@ package io.ferrylog.bench.turns;
 import io.ferrylog.bench.report.Figures;
 import io.ferrylog.bench.report.Table;
 import java.util.List;
-import java.util.stream.DoubleStream;
-import java.util.stream.IntStream;
 
 /** The report on one case. */
 final class Standings {
   private Standings() {}
 
-  /** A table, and any warnings. {@code slices} has each variant's slices, round by round. */
+  /** The tables, and any warnings. {@code slices} has each variant's slices, round by round. */
   static String of(String caseName, List<Variant> variants, List<List<Slice>> slices) {
     Table table =
         new Table(
-            List.of(caseName, "Ops/s", "Range", "Ratio", "Range", "CPU ns/op", "Busy after, ms"));
+            List.of(
+                caseName,
+                "Ops/s",
+                "Range",
+                "Ratio",
+                "Range",
+                "CPU ns/op",
+                "Ratio",
+                "Busy after, ms"));
     StringBuilder warnings = new StringBuilder();
     for (int i = 0; i < variants.size(); i++) {
       table.add(row(variants.get(i).label(), slices.get(i), slices.get(0)));
       warnings.append(warnings(variants.get(i).label(), slices.get(i)));
     }
-    return table.toString() + warnings;
+    boolean timed = slices.get(0).get(0).work().latencies() != null;
+    return table + (timed ? "\n" + LatencyTable.of(variants, slices) : "") + warnings;
   }
 
   private static List<String> row(String label, List<Slice> own, List<Slice> reference) {
-    double[] rates = sorted(own.stream().mapToDouble(Slice::rate));
-    // Pairing by round cancels noise that lasts longer than a round; a ratio of medians would not.
-    double[] ratios =
-        sorted(
-            IntStream.range(0, own.size())
-                .mapToDouble(round -> own.get(round).rate() / reference.get(round).rate()));
-    // From totals, since the process's CPU clock is too coarse for a single slice.
-    double cpuNanos = own.stream().mapToDouble(Slice::cpuNanos).sum();
-    long operations = own.stream().mapToLong(slice -> slice.work().operations()).sum();
-    double busyNanos = median(sorted(own.stream().mapToDouble(Slice::busyNanos)));
+    Rounds rates = Rounds.of(own, Slice::rate);
+    Rounds ratios = Rounds.ratios(own, reference, Slice::rate);
     return List.of(
         label,
-        Figures.number(median(rates)),
-        range(rates),
-        Figures.ratio(median(ratios)),
-        range(ratios),
-        Figures.number(cpuNanos / operations),
-        Long.toString(Math.round(busyNanos / 1e6)));
+        Figures.number(rates.median()),
+        rates.range(),
+        Figures.ratio(ratios.median()),
+        ratios.range(),
+        Figures.number(cpuNanosPerOperation(own)),
+        Figures.ratio(cpuNanosPerOperation(own) / cpuNanosPerOperation(reference)),
+        Long.toString(Math.round(Rounds.of(own, Slice::busyNanos).median() / 1e6)));
+  }
+
+  /** From totals, since a median would leave out work that falls in few slices. */
+  private static double cpuNanosPerOperation(List<Slice> slices) {
+    return slices.stream().mapToDouble(Slice::cpuNanos).sum()
+        / slices.stream().mapToLong(slice -> slice.work().operations()).sum();
   }
 
   private static String warnings(String label, List<Slice> own) {
@@ -59,17 +65,5 @@ final class Standings {
               .formatted(label, restless, own.size());
     }
     return text;
-  }
-
-  private static double[] sorted(DoubleStream values) {
-    return values.sorted().toArray();
-  }
-
-  private static double median(double[] sorted) {
-    return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
-  }
-
-  private static String range(double[] sorted) {
-    return Figures.number(sorted[0]) + " to " + Figures.number(sorted[sorted.length - 1]);
   }
 }

@@ -30,7 +30,8 @@ public final class TurnsCommand implements Callable<Integer> {
       paramLabel = "NAME",
       description =
           "Only these: append-1, append-16, growing-1, growing-16, commit-1, commit-8, commit-64,"
-              + " pipelined, replay. A name without its number means all thread counts.")
+              + " pipelined, replay, sparse-100, sparse-1000, sparse-4000, paced-4k, tailing,"
+              + " tailing-commit, drop. A name without its number means all numbers.")
   List<String> cases = new ArrayList<>();
 
   @Mixin Plan plan = new Plan();
@@ -64,9 +65,13 @@ public final class TurnsCommand implements Callable<Integer> {
       out.printf(
           "Records of %s bytes; %s rounds with slices of %s s.%n",
           plan.recordBytes, plan.rounds, plan.sliceSeconds);
-      Match match = new Match(variants, plan, scratch.path());
+      if (plan.hogs > 0) {
+        out.printf("Threads that spin during each slice: %s.%n", plan.hogs);
+      }
       for (Load load : loads) {
-        out.printf("%n%s", Standings.of(load.name(), variants, match.play(load)));
+        List<Variant> playing = variants.stream().filter(variant -> variant.plays(load)).toList();
+        Match match = new Match(playing, plan, scratch.path());
+        out.printf("%n%s", Standings.of(load.name(), playing, match.play(load)));
       }
       return CommandLine.ExitCode.OK;
     } catch (InterruptedException e) {

@@ -20,7 +20,7 @@ import java.nio.file.Path;
  */
 final class VariantLoader extends URLClassLoader {
   static final String WAL = "io.ferrylog.Wal";
-  private static final String PLAYER = "io.ferrylog.bench.turns.loop.WalPlayer";
+  private static final String LOOP = "io.ferrylog.bench.turns.loop.";
   private static final ClassLoader CLASS_PATH = VariantLoader.class.getClassLoader();
 
   private final Variant variant;
@@ -39,7 +39,7 @@ final class VariantLoader extends URLClassLoader {
   /** Makes a player, which has no log yet. Throws if the build refuses the variant's settings. */
   Player newPlayer(Load load, Plan plan) {
     try {
-      return loadClass(PLAYER)
+      return loadClass(LOOP + (variant.isBare() ? "BarePlayer" : "WalPlayer"))
           .asSubclass(Player.class)
           .getConstructor(String.class, Load.class, Plan.class)
           .newInstance(variant.settings(), load, plan);

@@ -11,10 +11,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 class TurnsTest {
@@ -71,8 +73,8 @@ class TurnsTest {
 
     assertThat(table.lines().skip(2).map(line -> line.replaceAll(" +", " ")))
         .containsExactly(
-            "| old | 200 | 100 to 400 | 1× | 1 to 1 | 30 | 20 |",
-            "| new:directIo=on | 300 | 100 to 800 | 2× | 0.5 to 3 | 17.5 | 20 |");
+            "| old | 200 | 100 to 400 | 1× | 1 to 1 | 30 | 1× | 20 |",
+            "| new:directIo=on | 300 | 100 to 800 | 2× | 0.5 to 3 | 17.5 | 0.583× | 20 |");
   }
 
   @Test
@@ -90,9 +92,57 @@ class TurnsTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"tailing", "tailing-commit", "paced-4k"})
+  void whatIsCountedIsInTheLog(String name) throws Exception {
+    Plan plan = new Plan();
+    plan.logMebibytes = 16;
+    plan.recordBytes = 16;
+    plan.sliceSeconds = 0.01;
+    try (VariantLoader loader = bundled()) {
+      Player player = loader.newPlayer(Load.select(List.of(name)).get(0), plan);
+      player.openLog(directory.resolve("unplayed"));
+      player.closeLog();
+      player.openLog(directory.resolve("played"));
+      long operations = player.play().operations() + player.play().operations();
+      player.closeLog();
+
+      assertThat(operations).isPositive().isEqualTo(records("played") - records("unplayed"));
+    }
+  }
+
+  @Test
+  void bareVariantsPlayOnlyTheirCases() throws Exception {
+    String report =
+        run(
+            "--bare buffered --bare handoff --hogs 1 --rounds 1 --slice 0.01 --warm-up 0"
+                + " --log-mib 16 --record-bytes 5000 -c commit-1,replay,sparse-1000,drop");
+
+    assertThat(report.lines().filter(line -> line.startsWith("| Latency"))).hasSize(2);
+    assertThat(report.lines().filter(line -> line.startsWith("| bare:handoff "))).hasSize(4);
+    assertThat(report.substring(report.indexOf("| drop"))).doesNotContain("bare");
+    assertThat(directory).isEmptyDirectory();
+  }
+
+  @Test
+  void aStallInOneRoundShowsOnlyInThePercentileOfAll() {
+    List<Variant> variants =
+        List.of(new Variant("old", directory, ""), new Variant("new", directory, ""));
+    List<Slice> steady = List.of(timed(1, 2, 6), timed(1, 2, 6), timed(1, 2, 6));
+    List<Slice> stalled = List.of(timed(1, 2, 3), timed(1, 2, 60), timed(1, 2, 3));
+    String table = LatencyTable.of(variants, List.of(steady, stalled));
+
+    assertThat(table.replaceAll(" +", " "))
+        .contains("| new | 2 (0.667×) | 2 (1×) | 3 (0.5×) | 60 (10×) |");
+    assertThat(steady.get(0).rate()).isEqualTo(3);
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "--rounds 0, --rounds must be from 1 to 1000",
     "--slice NaN, --slice must be from 0.01 to 10",
+    "--hogs -1, --hogs must be from 0 to 256",
+    "--bare mapped, handoff-direct], not mapped",
+    "-b bare=target/classes, no build may be called bare",
     "-c comit, no case is called comit",
     "-b old, --build takes NAME=PATH",
     "-b old=pom.xml, pom.xml is no jar or class folder of wal-core",
@@ -126,6 +176,12 @@ class TurnsTest {
         .mapToObj(
             count -> new Slice(new Player.Work(count, false), 1_000_000_000, 7000, 20_000_000))
         .toList();
+  }
+
+  /** A slice of two seconds, in one of which commits with these latencies were timed. */
+  private static Slice timed(long... micros) {
+    Latencies latencies = new Latencies(LongStream.of(micros).map(us -> us * 1000), 1_000_000_000);
+    return new Slice(new Player.Work(100, false, latencies), 2_000_000_000, 0, 0);
   }
 
   private long records(String log) throws Exception {

@@ -10,7 +10,13 @@ import java.util.concurrent.atomic.AtomicLong;
  * Counts what a log retains, and has a recycling log truncated as a database would. The count is
  * the benchmark's own, so that all builds get the same work. Any thread may call it.
  */
-final class Space {
+final class Space implements Bound {
+  /** A log's first segments are small. After this many steps they are not. */
+  static final int STEPS_UNTIL_GROWN = 2;
+
+  /** After this many, a recycling log writes into files that it has used. */
+  static final int STEPS_UNTIL_REUSE = 6;
+
   private final Wal wal;
   private final long maxBytes;
   private final long stepBytes;
@@ -23,16 +29,17 @@ final class Space {
     this.wal = wal;
     this.maxBytes = maxBytes;
     this.recycling = recycling;
-    stepBytes = Math.min(Log.SEGMENT_BYTES, maxBytes / 8);
+    stepBytes = stepBytes(maxBytes);
     discarder = new Chore("discarder", Chore.NEVER, this::discardIfDue);
   }
 
   /** How much is appended between two truncations. */
-  long stepBytes() {
-    return stepBytes;
+  static long stepBytes(long maxBytes) {
+    return Math.min(Log.SEGMENT_BYTES, maxBytes / 8);
   }
 
-  void grew(long bytes) {
+  @Override
+  public void grew(long bytes) {
     appendedBytes.addAndGet(bytes);
     if (isDue()) {
       discarder.request();
@@ -43,7 +50,8 @@ final class Space {
     return retainedBytes() >= maxBytes / 2;
   }
 
-  boolean isFull() {
+  @Override
+  public boolean isFull() {
     return retainedBytes() >= maxBytes;
   }
 

@@ -11,57 +11,42 @@ import io.ferrylog.bench.turns.Plan;
 import io.ferrylog.bench.turns.Player;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a case's load on the build of Ferrylog that its class loader holds. */
 public final class WalPlayer implements Player {
-  private static final int HEADER_BYTES = 8;
-  private static final int BATCH_BYTES = 32 << 10;
-
-  /** A log's first segments are small. After this many steps of {@link Space} they are not. */
-  private static final int STEPS_UNTIL_GROWN = 2;
-
-  /** After this many, a recycling log writes into files that it has used. */
-  private static final int STEPS_UNTIL_REUSE = 6;
-
-  private record Running(Wal wal, Space space, Workers workers) {}
+  private record Running(Wal wal, Space space, Driver driver) {}
 
   private final WalOptions options;
   private final Load load;
   private final Plan plan;
   private final byte[] record;
   private final int frameBytes;
-  private final boolean recycling;
   private @Nullable Running running;
 
   public WalPlayer(String settings, Load load, Plan plan) {
     this.load = load;
     this.plan = plan;
     options = WalOptions.builder().properties(new Settings(settings).asProperties()).build();
-    record = new byte[plan.recordBytes()];
-    new Random(record.length).nextBytes(record);
-    frameBytes = HEADER_BYTES + record.length;
-    recycling = load.kind() != Kind.GROWING && load.kind() != Kind.REPLAY;
+    record = Frame.payload(load.recordBytes(plan));
+    frameBytes = Frame.HEADER_BYTES + record.length;
   }
 
   @Override
   public boolean needsLog() {
-    return running == null || (load.kind() == Kind.GROWING && running.space().isHalfFull());
+    return running == null || (load.grows() && running.space().isHalfFull());
   }
 
   @Override
-  public void openLog(Path directory) throws IOException {
+  public void openLog(Path directory) throws IOException, InterruptedException {
     Wal wal = Wal.open(directory, options);
     try {
-      Space space = new Space(wal, plan.logBytes(), recycling);
-      Operation operation = operation(wal, age(wal, space));
-      int batch = load.kind() == Kind.COMMIT ? 1 : Math.max(1, BATCH_BYTES / frameBytes);
-      int growthBytes = load.kind() == Kind.REPLAY ? 0 : frameBytes;
-      Workers workers = new Workers(load.threads(), operation, batch, growthBytes, space);
-      running = new Running(wal, space, workers);
-    } catch (IOException | RuntimeException e) {
+      Space space = new Space(wal, plan.logBytes(), load.recycles());
+      // After a bulk load the next segments are ready, and the paced case would prepare none.
+      long records = load.kind() == Kind.PACED ? 0 : age(wal, space);
+      running = new Running(wal, space, driver(wal, space, records));
+    } catch (IOException | InterruptedException | RuntimeException e) {
       try (wal) {
         throw e;
       }
@@ -70,8 +55,8 @@ public final class WalPlayer implements Player {
 
   /** Fills a new log until it behaves like an old one, and returns how many records that took. */
   private long age(Wal wal, Space space) throws IOException {
-    int steps = recycling ? STEPS_UNTIL_REUSE : STEPS_UNTIL_GROWN;
-    long recordsPerStep = space.stepBytes() / frameBytes + 1;
+    int steps = load.recycles() ? Space.STEPS_UNTIL_REUSE : Space.STEPS_UNTIL_GROWN;
+    long recordsPerStep = Space.stepBytes(plan.logBytes()) / frameBytes + 1;
     for (int step = 0; step < steps; step++) {
       for (long i = 0; i < recordsPerStep; i++) {
         wal.append(record);
@@ -83,30 +68,48 @@ public final class WalPlayer implements Player {
     return steps * recordsPerStep;
   }
 
-  private Operation operation(Wal wal, long records) throws IOException {
+  private Driver driver(Wal wal, Space space, long records)
+      throws IOException, InterruptedException {
     byte[] payload = record;
+    Operation append =
+        count -> {
+          for (int i = 0; i < count; i++) {
+            wal.append(payload);
+          }
+        };
+    Operation commit =
+        count -> {
+          for (int i = 0; i < count; i++) {
+            wal.commit(payload);
+          }
+        };
+    int batch = Frame.perBatch(frameBytes);
     return switch (load.kind()) {
-      case APPEND, GROWING ->
-          count -> {
-            for (int i = 0; i < count; i++) {
-              wal.append(payload);
-            }
-          };
-      case COMMIT ->
-          count -> {
-            for (int i = 0; i < count; i++) {
-              wal.commit(payload);
-            }
-          };
-      case PIPELINED -> new Pipelining(wal, payload, plan.inFlight());
-      case REPLAY -> new Replaying(wal, records * payload.length);
+      case APPEND, GROWING -> writers(append, batch, space);
+      case COMMIT -> writers(commit, 1, space);
+      case PIPELINED -> writers(new Pipelining(wal, payload, plan.inFlight()), batch, space);
+      case REPLAY -> new Workers(1, new Replaying(wal, records * payload.length), batch, 0, space);
+      case SPARSE ->
+          new Sparse(load.perSecond(), commit, frameBytes, space).warmedUp(plan.warmUpNanos());
+      case PACED -> new Pacing(load, commit, frameBytes, space);
+      case DROP -> new Dropping(load.threads(), commit, frameBytes, space);
+      case TAILING ->
+          new Tailing(wal, writers(append, batch, space), append, Tailing.Listener.NONE);
+      case TAILING_COMMIT -> {
+        RoundTrip trip = new RoundTrip(commit);
+        yield new Tailing(wal, writers(trip, 1, space), trip, trip);
+      }
     };
+  }
+
+  private Workers writers(Operation operation, int batch, Space space) {
+    return new Workers(load.threads(), operation, batch, frameBytes, space);
   }
 
   @Override
   public Work play() throws IOException, InterruptedException, ExecutionException {
     Running log = requireNonNull(running, "no log is open");
-    Work work = log.workers().workFor(plan.sliceNanos());
+    Work work = log.driver().workFor(plan.sliceNanos());
     log.wal().sync();
     log.space().discardIfDue();
     return work;
@@ -118,7 +121,7 @@ public final class WalPlayer implements Player {
     running = null;
     if (log != null) {
       try (Wal wal = log.wal()) {
-        log.workers().stop();
+        log.driver().stop();
         log.space().stop();
       }
     }

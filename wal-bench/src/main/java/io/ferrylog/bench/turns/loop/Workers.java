@@ -10,8 +10,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
-/** The threads that load one log. They last from slice to slice, as an application's would. */
-final class Workers {
+/** Threads that repeat an operation as fast as they can. */
+final class Workers implements Driver {
   /** Threads report their bytes in lumps, so that they share no hot counter. */
   private static final int LUMP_BYTES = 256 << 10;
 
@@ -19,20 +19,21 @@ final class Workers {
   private final int batch;
   private final long batchBytes;
   private final Operation operation;
-  private final Space space;
+  private final Bound bound;
   private final ExecutorService pool;
 
   /** {@code batch} operations are done at a time, and each adds {@code frameBytes} to the log. */
-  Workers(int threads, Operation operation, int batch, int frameBytes, Space space) {
+  Workers(int threads, Operation operation, int batch, int frameBytes, Bound bound) {
     this.threads = threads;
     this.operation = operation;
     this.batch = batch;
-    this.space = space;
+    this.bound = bound;
     batchBytes = (long) batch * frameBytes;
     pool = Executors.newFixedThreadPool(threads);
   }
 
-  Work workFor(long nanos) throws InterruptedException, ExecutionException {
+  @Override
+  public Work workFor(long nanos) throws InterruptedException, ExecutionException {
     long deadline = System.nanoTime() + nanos;
     List<Callable<Work>> tasks = new ArrayList<>();
     for (int i = 0; i < threads; i++) {
@@ -56,17 +57,18 @@ final class Workers {
       operations += batch;
       unreportedBytes += batchBytes;
       if (unreportedBytes >= LUMP_BYTES) {
-        space.grew(unreportedBytes);
+        bound.grew(unreportedBytes);
         unreportedBytes = 0;
-        full = space.isFull();
+        full = bound.isFull();
       }
     } while (!full && System.nanoTime() - deadline < 0 && !Thread.currentThread().isInterrupted());
-    space.grew(unreportedBytes);
+    bound.grew(unreportedBytes);
     operation.drain();
     return new Work(operations, full);
   }
 
-  void stop() {
+  @Override
+  public void stop() {
     pool.shutdownNow();
   }
 }
