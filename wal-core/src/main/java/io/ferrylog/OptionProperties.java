@@ -23,9 +23,9 @@ final class OptionProperties {
               setter("maxSpareBytes", (to, text) -> to.maxSpareBytes(Units.parseLimit(text))),
               setter("flushInterval", (to, text) -> to.flushInterval(Units.parseDuration(text))),
               setter("flushAfterBytes", (to, text) -> to.flushAfterBytes(Units.parseBytes(text))),
-              setter("directIo", (to, text) -> to.directIo(Units.parseSwitch(text))),
+              setter("directIo", (to, text) -> to.chooseDirectIo(Units.parseChoice(text))),
               setter("sharedBuffer", (to, text) -> to.sharedBuffer(Units.parseSwitch(text))),
-              setter("preallocate", (to, text) -> to.preallocate(Units.parseSwitch(text))),
+              setter("preallocate", (to, text) -> to.choosePreallocate(Units.parseChoice(text))),
               setter(
                   "maxPendingFutures",
                   (to, text) -> to.maxPendingFutures(Units.parseCountLimit(text)))));

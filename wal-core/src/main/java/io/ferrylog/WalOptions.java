@@ -32,9 +32,9 @@ public final class WalOptions {
   private final long maxSpareBytes;
   private final Duration flushInterval;
   private final long flushAfterBytes;
-  private final boolean directIo;
+  private final @Nullable Boolean directIo;
   private final boolean sharedBuffer;
-  private final boolean preallocate;
+  private final @Nullable Boolean preallocate;
   private final long maxPendingFutures;
   private final @Nullable ThreadFactory threadFactory;
   private final @Nullable Executor callbackExecutor;
@@ -109,9 +109,12 @@ public final class WalOptions {
     return flushAfterBytes;
   }
 
-  /** {@return whether segments are written past the page cache} */
+  /**
+   * {@return whether segments are always written past the page cache} {@link WalStats#directIo} has
+   * the log's own choice.
+   */
   public boolean directIo() {
-    return directIo;
+    return directIo != null && directIo;
   }
 
   /** {@return whether the log buffer is a mapped file, which outlives the process} */
@@ -119,9 +122,12 @@ public final class WalOptions {
     return sharedBuffer;
   }
 
-  /** {@return whether new segments are filled with zeros before use} */
+  /**
+   * {@return whether appends are accepted only into space that has been filled} {@link
+   * WalStats#preallocated} has the log's own choice of how.
+   */
   public boolean preallocate() {
-    return preallocate;
+    return preallocate == null || preallocate;
   }
 
   /** {@return the most futures that may be pending, or {@link Long#MAX_VALUE} for no limit} */
@@ -153,8 +159,8 @@ public final class WalOptions {
     return String.format(
         Locale.ROOT,
         "WalOptions[segmentBytes=%d, bufferBytes=%d, maxRecordBytes=%d, maxLogBytes=%d,"
-            + " maxSpareBytes=%d, flushInterval=%s, flushAfterBytes=%d, directIo=%b,"
-            + " sharedBuffer=%b, preallocate=%b, maxPendingFutures=%d]",
+            + " maxSpareBytes=%d, flushInterval=%s, flushAfterBytes=%d, directIo=%s,"
+            + " sharedBuffer=%b, preallocate=%s, maxPendingFutures=%d]",
         segmentBytes,
         bufferBytes,
         maxRecordBytes,
@@ -162,9 +168,9 @@ public final class WalOptions {
         maxSpareBytes,
         flushInterval,
         flushAfterBytes,
-        directIo,
+        Objects.toString(directIo, "auto"),
         sharedBuffer,
-        preallocate,
+        Objects.toString(preallocate, "auto"),
         maxPendingFutures);
   }
 
@@ -182,9 +188,9 @@ public final class WalOptions {
     private @Nullable Long maxSpareBytes;
     private Duration flushInterval = Duration.ofMillis(200);
     private long flushAfterBytes = 16 << 20;
-    private boolean directIo;
+    private @Nullable Boolean directIo;
     private boolean sharedBuffer = true;
-    private boolean preallocate = true;
+    private @Nullable Boolean preallocate;
     private long maxPendingFutures = Long.MAX_VALUE;
     private @Nullable ThreadFactory threadFactory;
     private @Nullable Executor callbackExecutor;
@@ -289,7 +295,11 @@ public final class WalOptions {
     /**
      * Sets whether segments are written past the page cache. That saves the kernel a copy and
      * leaves the cache to the database, but readers then go to the disk. Opening fails, with a
-     * clear message, on a file system that refuses it. The default is false.
+     * clear message, on a file system that refuses it.
+     *
+     * <p>By default the log chooses, on Linux with ext4, XFS, tmpfs or overlayfs: it writes
+     * directly, unless it has an archiver or this {@link Wal}'s readers are following it. Set false
+     * if a read-only view follows it, which it cannot notice. Elsewhere the default is false.
      *
      * @param direct whether to use direct I/O
      * @return this builder
@@ -297,6 +307,11 @@ public final class WalOptions {
     public Builder directIo(boolean direct) {
       directIo = direct;
       return this;
+    }
+
+    /** As above, and null leaves it to the log. */
+    void chooseDirectIo(@Nullable Boolean direct) {
+      directIo = direct;
     }
 
     /**
@@ -317,7 +332,12 @@ public final class WalOptions {
      * Sets whether new segments are filled with zeros in the background before use. That makes
      * commits faster, and lets a full disk refuse an append cleanly. Without it a growing log
      * writes half as much, but a full disk fails the log until it is opened again; acknowledged
-     * records are safe either way. The default is true.
+     * records are safe either way.
+     *
+     * <p>By default the log chooses, on Linux with ext4, XFS, tmpfs or overlayfs: it fills segments
+     * for commits, and for a bulk load keeps two filled ones in reserve, so that a full disk still
+     * refuses cleanly. That needs {@code maxSpareBytes} of two segments. Elsewhere the default is
+     * true.
      *
      * @param fill whether to fill new segments
      * @return this builder
@@ -325,6 +345,11 @@ public final class WalOptions {
     public Builder preallocate(boolean fill) {
       preallocate = fill;
       return this;
+    }
+
+    /** As above, and null leaves it to the log. */
+    void choosePreallocate(@Nullable Boolean fill) {
+      preallocate = fill;
     }
 
     /**
@@ -400,7 +425,7 @@ public final class WalOptions {
     /**
      * Sets options from properties that are all meant for the log. A key is the name of one of this
      * builder's methods that take a size, a duration or a boolean. Options without a key keep their
-     * values.
+     * values. {@code directIo} and {@code preallocate} also take {@code auto}, their default.
      *
      * <pre>
      * segmentBytes = 16 MiB

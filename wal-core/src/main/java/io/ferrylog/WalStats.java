@@ -46,6 +46,15 @@ public sealed interface WalStats permits Reports.Stats {
   /** {@return how many bytes those writes had, padding included} */
   long bytesWritten();
 
+  /** {@return whether the latest of those writes went past the page cache, or the first would} */
+  boolean directIo();
+
+  /**
+   * {@return whether the segment that is being written was filled before use, or is a recycled one}
+   * By default that is so except for a bulk load on a growing log.
+   */
+  boolean preallocated();
+
   /** {@return how many forces made records durable} */
   long forces();
 

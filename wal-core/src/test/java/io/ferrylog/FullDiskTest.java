@@ -29,6 +29,8 @@ class FullDiskTest extends OnSimulatedDisk {
 
     for (int round = 0; round < 4; round++) {
       NavigableMap<Long, ByteBuffer> records = fill(wal);
+      wal.sync(); // frees the standbys of the segments that are full
+      records.putAll(fill(wal));
       assertThat(records).hasSizeGreaterThan(500);
       assertThat(wal.tryAppend(payload(1, 992))).isEqualTo(Wal.NO_LSN);
       wal.sync();
@@ -129,6 +131,7 @@ class FullDiskTest extends OnSimulatedDisk {
               }
             })
         .isInstanceOfAny(WalFullException.class, WalFailedException.class);
+    disk.liftSpaceLimit();
 
     assertThat(Logs.readAll(afterKill()).headMap(records.lastKey(), true)).isEqualTo(records);
   }

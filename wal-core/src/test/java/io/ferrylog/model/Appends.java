@@ -73,6 +73,15 @@ record Appends(Run run, RandomGenerator random) {
     append("append batch", batch, () -> run.wal().appendAll(batch));
   }
 
+  /** Fills a few segments with no wait, which makes the log change how it writes. */
+  void loadInBulk() throws IOException, InterruptedException {
+    long lsn = 1;
+    for (int left = random.nextInt(10, 40); left > 0 && lsn != Wal.NO_LSN; left--) {
+      ByteBuffer payload = Logs.payload(random.nextLong(), random.nextInt(30_000));
+      lsn = single("append in bulk", payload, () -> run.wal().append(payload));
+    }
+  }
+
   void failToEncode() throws IOException, InterruptedException {
     ByteBuffer payload = payload();
     RecordEncoder<byte[]> encoder =

@@ -51,7 +51,9 @@ record Client(Run run, RandomGenerator random, int calls) implements Callable<Vo
 
   private void callOnce() throws IOException, InterruptedException {
     int dice = random.nextInt(200);
-    if (dice < 70) {
+    if (dice < 4) {
+      new Appends(run, random).loadInBulk();
+    } else if (dice < 70) {
       new Appends(run, random).appendOne();
     } else if (dice < 90) {
       new Appends(run, random).appendBatch();

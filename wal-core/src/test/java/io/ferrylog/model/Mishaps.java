@@ -1,5 +1,6 @@
 package io.ferrylog.model;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.host.Injected;
 import io.ferrylog.sim.Call;
@@ -75,6 +76,26 @@ final class Mishaps implements AutoCloseable {
   void planNoDescriptors() {
     armed = true;
     add(new NoDescriptors(journal, random.nextInt(1, 25), random.nextInt(1, 6)));
+  }
+
+  /**
+   * Has another program take the free space, just when the log is about to need a block for a
+   * segment that it has not filled. The disk stays full when this is closed.
+   */
+  void planFullDisk() {
+    AtomicInteger writesLeft = new AtomicInteger(random.nextInt(1, 4));
+    add(
+        new Interceptor() {
+          @Override
+          public void before(Call call) throws IOException {
+            if (Operation.WRITE.on(".wal").test(call)
+                && disk.files().hasHole(call.path(), call.offset() + call.length() - 1)
+                && writesLeft.decrementAndGet() == 0) {
+              journal.count("disk filled under a hollow segment", call);
+              disk.exhaustSpace();
+            }
+          }
+        });
   }
 
   private void planCrash() {

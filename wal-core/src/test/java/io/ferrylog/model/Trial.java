@@ -45,6 +45,7 @@ final class Trial implements Callable<Void> {
   private final Journal journal;
   private final ExecutorService threads;
   private final Optional<Archive> archive;
+  private final boolean diskMayFill;
   private SimulatedDisk disk = new SimulatedDisk();
   private Expectation expectation = Expectation.NEW_LOG;
   private final Deque<Mischief> blocking = new ArrayDeque<>();
@@ -57,6 +58,7 @@ final class Trial implements Callable<Void> {
     this.journal = journal;
     this.threads = threads;
     this.archive = oneIn(4) ? Optional.of(new Archive()) : Optional.empty();
+    this.diskMayFill = !oneIn(3);
   }
 
   /** Notes where every thread is, and returns the failure. */
@@ -115,7 +117,7 @@ final class Trial implements Callable<Void> {
   /** Returns whether the process died. */
   private boolean openAndUse() throws Exception {
     limitSpace();
-    WalOptions.Builder options = RandomOptions.draw(random);
+    WalOptions.Builder options = RandomOptions.draw(random, !diskMayFill);
     Mischief mischief = new Mischief(random.split(), journal, threads);
     blocking.add(mischief);
     mischief.applyTo(options);
@@ -136,7 +138,7 @@ final class Trial implements Callable<Void> {
       return;
     }
     disk.liftSpaceLimit();
-    diskIsLimited = created && oneIn(8);
+    diskIsLimited = created && diskMayFill && oneIn(6);
     if (diskIsLimited) {
       long freeBytes = oneIn(2) ? 0 : random.nextInt(300_000);
       journal.note("The disk has " + freeBytes + " bytes free");
@@ -188,6 +190,10 @@ final class Trial implements Callable<Void> {
       }
       if (oneIn(8)) {
         mishaps.planNoDescriptors();
+      }
+      if (diskMayFill && !diskIsLimited && oneIn(3)) {
+        diskIsLimited = true;
+        mishaps.planFullDisk();
       }
       if (oneIn(3)) {
         mishaps.slowDown();
@@ -266,7 +272,7 @@ final class Trial implements Callable<Void> {
 
   private void verifyCrashState(String crash, SimulatedDisk state, Expectation allowed)
       throws IOException {
-    WalOptions.Builder options = RandomOptions.draw(random).maxLogBytes(Long.MAX_VALUE);
+    WalOptions.Builder options = RandomOptions.draw(random, !diskMayFill).maxLogBytes(Long.MAX_VALUE);
     journal.note("On the side, recovering from " + crash + " with " + options.build());
     List<Entry> seenReadOnly = created && oneIn(4) ? readOnly(state) : List.of();
     try (Wal wal = Logs.open(state, options)) {

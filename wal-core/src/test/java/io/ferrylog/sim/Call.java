@@ -13,6 +13,7 @@ public final class Call {
   private final Path path;
   private final long offset;
   private int length;
+  private boolean direct;
   private long beganAt;
   private volatile long returnedAt = Long.MAX_VALUE;
 
@@ -45,6 +46,16 @@ public final class Call {
   /** Returns the most bytes that a read or write moves, or the length of a mapping; else 0. */
   public int length() {
     return length;
+  }
+
+  /** Returns whether it is made through a handle for direct I/O. */
+  public boolean isDirect() {
+    return direct;
+  }
+
+  Call directly(boolean isDirect) {
+    direct = isDirect;
+    return this;
   }
 
   /** Makes a read or write move at most so many bytes; a direct one moves whole blocks still. */

@@ -43,6 +43,10 @@ final class Inode {
     return cached.size();
   }
 
+  boolean hasBlock(long block) {
+    return cached.hasBlock(block);
+  }
+
   boolean isMapped() {
     return mapping != null;
   }

@@ -125,9 +125,12 @@ final class Kernel {
     return Space.usedBy(files);
   }
 
-  long maxSize(Inode file) {
+  /** Returns how many bytes of a write there is space for. */
+  int fitting(Inode file, long offset, int bytes) {
     long limit = spaceLimitBytes;
-    return limit == Space.UNLIMITED ? limit : Space.maxSize(file, limit - usedBytes());
+    return limit == Space.UNLIMITED
+        ? bytes
+        : Space.fitting(file, offset, bytes, () -> limit - usedBytes());
   }
 
   private void runBefore(Call call, Runnable onFault) throws IOException {

@@ -33,6 +33,18 @@ final class Sectors {
     return index < sectors.length && sectors[index] != null ? sectors[index] : ZEROS;
   }
 
+  /** Returns whether any sector of a block has been written. The others are holes. */
+  boolean hasBlock(long block) {
+    int first = indexOf(block * SimulatedDisk.BLOCK_BYTES);
+    int end = Math.min(first + SimulatedDisk.BLOCK_BYTES / SECTOR_BYTES, sectors.length);
+    for (int i = first; i < end; i++) {
+      if (sectors[i] != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void set(int index, byte[] sector) {
     if (index >= sectors.length) {
       sectors = Arrays.copyOf(sectors, Math.max(index + 1, 2 * sectors.length));

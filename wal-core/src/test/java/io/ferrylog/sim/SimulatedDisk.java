@@ -70,7 +70,7 @@ public final class SimulatedDisk implements Disk {
     }
   }
 
-  /** Lets files grow only while all together fit. With 0, none grows whatever is deleted. */
+  /** Lets files take blocks only while all fit. With 0, none gets one whatever is deleted. */
   public void limitSpace(long bytes) {
     kernel.spaceLimitBytes = bytes;
   }
@@ -223,6 +223,11 @@ public final class SimulatedDisk implements Disk {
               (path, origin) -> call.path().equals(path.getParent()) && origin.isCoveredBy(call));
           return null;
         });
+  }
+
+  @Override
+  public boolean isConventional(Path directory) {
+    return !kernel.windows;
   }
 
   @Override

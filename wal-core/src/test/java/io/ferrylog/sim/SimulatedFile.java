@@ -55,8 +55,8 @@ final class SimulatedFile implements DiskFile {
         () -> {
           requireWritable();
           int count = transferLength(call, source);
-          if (count > 0 && offset + count > inode.size()) {
-            count = (int) Math.min(count, requireRoom(offset + 1) - offset);
+          if (count > 0 && (count = kernel.fitting(inode, offset, count)) == 0) {
+            throw new DiskFullException(inode.path(), null);
           }
           inode.write(take(source, count), offset, call.origin());
           kernel.counters.wrote(count);
@@ -123,7 +123,9 @@ final class SimulatedFile implements DiskFile {
         () -> {
           requireWritable();
           if (length > inode.size()) {
-            requireRoom(length);
+            if (kernel.fitting(inode, 0, length) < length) {
+              throw new DiskFullException(inode.path(), null);
+            }
             inode.resize(length, call.origin());
           }
           kernel.mapped(inode);
@@ -164,7 +166,7 @@ final class SimulatedFile implements DiskFile {
     if (offset < 0 || length < 0) {
       throw new IllegalArgumentException("Negative offset " + offset + " or length " + length);
     }
-    return new Call(disk, operation, inode.path(), offset, length);
+    return new Call(disk, operation, inode.path(), offset, length).directly(access == Access.WRITE_DIRECT);
   }
 
   private void requireOpen() throws IOException {
@@ -182,15 +184,6 @@ final class SimulatedFile implements DiskFile {
     if (access == Access.READ) {
       throw new NonWritableChannelException();
     }
-  }
-
-  /** Returns the size that the file can reach, which is at least the one given. */
-  private long requireRoom(long size) throws DiskFullException {
-    long maxSize = kernel.maxSize(inode);
-    if (maxSize < size) {
-      throw new DiskFullException(inode.path(), null);
-    }
-    return maxSize;
   }
 
   /** Checks the alignment of direct I/O, and returns how many bytes the call may move. */

@@ -2,9 +2,11 @@ package io.ferrylog.sim;
 
 import static io.ferrylog.sim.SimulatedDisk.BLOCK_BYTES;
 
+import java.util.function.LongSupplier;
+import java.util.stream.LongStream;
 import java.util.Collection;
 
-/** The arithmetic of disk space. A file takes its size in whole blocks, and nothing else counts. */
+/** The arithmetic of disk space. A file takes the blocks that were written, and nothing else counts. */
 final class Space {
   static final long UNLIMITED = Long.MAX_VALUE;
 
@@ -16,11 +18,20 @@ final class Space {
   }
 
   static long usedBy(Collection<Inode> files) {
-    return files.stream().mapToLong(file -> wholeBlocks(file.size())).sum();
+    return files.stream().mapToLong(file -> blocksOf(file) * BLOCK_BYTES).sum();
   }
 
-  /** Returns the size that a file can reach with so many bytes free, which may be negative. */
-  static long maxSize(Inode file, long freeBytes) {
-    return wholeBlocks(file.size()) + Math.max(0, freeBytes) / BLOCK_BYTES * BLOCK_BYTES;
+  private static long blocksOf(Inode file) {
+    return LongStream.range(0, wholeBlocks(file.size()) / BLOCK_BYTES).filter(file::hasBlock).count();
+  }
+
+  /** Returns how many bytes of a write fit. The free bytes may be negative, and cost time to find. */
+  static int fitting(Inode file, long offset, int bytes, LongSupplier freeBytes) {
+    long[] holes =
+        LongStream.range(offset / BLOCK_BYTES, wholeBlocks(offset + bytes) / BLOCK_BYTES)
+            .filter(block -> !file.hasBlock(block))
+            .toArray();
+    long free = holes.length == 0 ? 0 : Math.max(0, freeBytes.getAsLong()) / BLOCK_BYTES;
+    return free >= holes.length ? bytes : (int) Math.max(0, holes[(int) free] * BLOCK_BYTES - offset);
   }
 }

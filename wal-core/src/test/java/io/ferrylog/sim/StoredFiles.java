@@ -44,6 +44,13 @@ public final class StoredFiles {
     }
   }
 
+  /** Returns whether a file is there, and a write at an offset would need a new block. */
+  public boolean hasHole(Path file, long offset) throws IOException {
+    synchronized (kernel) {
+      return exists(file) && !inode(file).hasBlock(offset / SimulatedDisk.BLOCK_BYTES);
+    }
+  }
+
   /** Returns every file's bytes by path. Two snapshots are equal if no file has changed. */
   public Map<Path, ByteBuffer> snapshot() {
     synchronized (kernel) {

@@ -1,6 +1,10 @@
 package io.ferrylog.internal.commit;
 
-import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.HollowMark;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.runtime.Counters;
+import io.ferrylog.internal.space.Zeros;
+import io.ferrylog.internal.space.SegmentOutput;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.runtime.Resources;
 import io.ferrylog.internal.space.Spare;
@@ -21,18 +25,24 @@ final class OpenSegments implements Closeable {
   private static final int MAX_FILES = 32;
 
   private final SegmentStore store;
+  private final Followers followers;
+  private final Counters counters;
+  private final Zeros zeros;
   private final ByteBuffer headerBlock;
 
   /** The files by their number, modulo the length, from {@link #oldest} to {@link #newest}. */
-  private final @Nullable DiskFile[] files = new DiskFile[MAX_FILES];
+  private final @Nullable SegmentOutput[] files = new SegmentOutput[MAX_FILES];
 
   private volatile long oldest;
   private long newest = -1;
   private SegmentHeader head;
 
   /** {@code headerBlock} is a block of zeros that direct I/O accepts. */
-  OpenSegments(SegmentStore store, ByteBuffer headerBlock) {
+  OpenSegments(SegmentStore store, Followers followers, Counters counters, Zeros zeros, ByteBuffer headerBlock) {
     this.store = store;
+    this.followers = followers;
+    this.counters = counters;
+    this.zeros = zeros;
     this.headerBlock = headerBlock;
     this.head = store.chain().head();
   }
@@ -43,6 +53,7 @@ final class OpenSegments implements Closeable {
     head = store.chain().head();
     files[(int) ((newest + 1) % MAX_FILES)] = store.spares().takeFile();
     newest++;
+    counters.setWriteMode(file(newest).choosesDirect(false, false), !file(newest).isHollow());
   }
 
   /** Returns the LSN at which the head is full. */
@@ -50,9 +61,35 @@ final class OpenSegments implements Closeable {
     return head.fullLsn();
   }
 
-  /** Writes whole blocks that fit in the head. */
-  void write(ByteBuffer blocks, long lsn) throws IOException {
-    file(newest).writeFully(blocks, head.offsetOf(lsn));
+  /**
+   * Writes whole blocks that fit in the head.
+   *
+   * @param isBulk false if they belong to a small commit, which new blocks would slow down
+   */
+  void write(ByteBuffer blocks, long lsn, boolean isBulk) throws IOException {
+    int bytes = blocks.remaining();
+    SegmentOutput file = file(newest);
+    boolean directly = file.choosesDirect(followers.areCloseAt(lsn), isBulk);
+    if (!isBulk) {
+      file.fillAhead(head.offsetOf(lsn) + bytes, zeros, directly);
+    }
+    file.write(blocks, head.offsetOf(lsn), directly);
+    counters.countWrite(bytes);
+    counters.setWriteMode(directly, !file.isHollow());
+  }
+
+  boolean headHasStandby() {
+    return file(newest).hasStandby();
+  }
+
+  /**
+   * Goes on in the standby of a head that has been forced. The caller syncs the directory.
+   *
+   * @param scratch memory that direct I/O accepts
+   */
+  void moveHeadToStandby(long writtenLsn, ByteBuffer scratch) throws IOException {
+    file(newest).moveToStandby(head.offsetOf(Lsns.alignUp(writtenLsn)), scratch);
+    store.reader().forgetReplaced(head.sequence());
   }
 
   /** Returns whether a force would close some file. */
@@ -79,7 +116,8 @@ final class OpenSegments implements Closeable {
   void roll(long firstFrameLsn) throws IOException {
     Spare spare = store.spares().first();
     SegmentHeader next = head.next(spare.sequence(), spare.capacityBytes(), firstFrameLsn);
-    spare.file().writeFully(headerBlock.clear().put(next.encode()).clear(), 0);
+    HollowMark.put(headerBlock.clear(), spare.sequence(), spare.file().isHollow());
+    spare.file().write(headerBlock.put(next.encode()).clear(), 0, false);
     store.extendChain(next);
     files[(int) ((newest + 1) % MAX_FILES)] = store.spares().takeFile();
     newest++;
@@ -96,7 +134,7 @@ final class OpenSegments implements Closeable {
     return oldest;
   }
 
-  DiskFile file(long number) {
+  SegmentOutput file(long number) {
     return Objects.requireNonNull(files[(int) (number % MAX_FILES)]);
   }
 

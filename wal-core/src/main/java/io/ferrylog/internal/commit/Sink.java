@@ -1,12 +1,14 @@
 package io.ferrylog.internal.commit;
 
+import io.ferrylog.internal.disk.SyncNotBegunException;
+import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.space.Zeros;
+import io.ferrylog.internal.space.SegmentOutput;
 import io.ferrylog.internal.buffer.Ring;
-import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.runtime.Backoff;
-import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Events;
 import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.runtime.OffHeap;
@@ -23,6 +25,9 @@ import java.util.concurrent.TimeUnit;
  * <p>It writes whole blocks only. Direct I/O demands that, and it spares the page cache reading a
  * block of a recycled file in order to change part of it. The last block is padded with zeros in a
  * copy, because appenders are at work in the rest of it, and is written again with what follows.
+ *
+ * <p>If the disk runs full under a hollow head, writing stops until the flusher has moved the head
+ * to its standby.
  */
 public final class Sink implements Closeable {
   /** Up to this much is copied, so that it goes out in one write with its padded last block. */
@@ -31,9 +36,9 @@ public final class Sink implements Closeable {
   private static final byte[] PADDING = new byte[Lsns.BLOCK_BYTES];
 
   /** How long accepted records wait for a descriptor or for heap, before the log fails. */
-  private static final long ROLL_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-  private static final long ROLL_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+  private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
   private final LogContext context;
   private final Frontiers frontiers;
@@ -47,13 +52,16 @@ public final class Sink implements Closeable {
   /** The start of a frame, at or after {@code written}; after a full segment, the first such. */
   private long frameLsn;
 
+  private boolean headIsOutOfSpace;
+
   /** A monitor is not fair, so a busy writer stands back by itself or it would starve commits. */
   private volatile boolean flusherWantsTurn;
 
   private volatile boolean writerStandsBack;
   private volatile boolean writerNeedsForce;
 
-  public Sink(LogContext context, Frontiers frontiers, Ring ring, SegmentStore store)
+  /** {@code zeros} must be for this object alone. */
+  public Sink(LogContext context, Frontiers frontiers, Ring ring, SegmentStore store, Followers followers, Zeros zeros)
       throws IOException {
     this.context = context;
     this.frontiers = frontiers;
@@ -62,7 +70,7 @@ public final class Sink implements Closeable {
     this.view = ring.newView();
     this.memory = OffHeap.allocate(STAGING_BYTES + Lsns.BLOCK_BYTES);
     this.staging = memory.buffer().slice(0, STAGING_BYTES);
-    this.segments = new OpenSegments(store, memory.buffer().slice(STAGING_BYTES, Lsns.BLOCK_BYTES));
+    this.segments = new OpenSegments(store, followers, context.counters(), zeros, memory.buffer().slice(STAGING_BYTES, Lsns.BLOCK_BYTES));
   }
 
   /** Takes a drained log into the epoch that the store has just begun. */
@@ -107,6 +115,7 @@ public final class Sink implements Closeable {
     for (boolean complete = false; !complete; ) {
       long headNumber;
       boolean forWriter;
+      boolean outOfSpace;
       flusherWantsTurn = true;
       synchronized (this) {
         flusherWantsTurn = false;
@@ -116,11 +125,16 @@ public final class Sink implements Closeable {
         forWriter = writerNeedsForce;
         complete = writeTo(targetLsn, targetLsn);
         headNumber = segments.headNumber();
+        outOfSpace = headIsOutOfSpace;
       }
       wakeWriter();
       while (segments.oldestNumber() < headNumber) {
         force(segments.file(segments.oldestNumber()), targetLsn);
         segments.closeFull();
+      }
+      if (outOfSpace) {
+        force(segments.file(headNumber), targetLsn);
+        moveHeadToStandby();
       }
       if (forWriter) {
         writerNeedsForce = false;
@@ -131,13 +145,38 @@ public final class Sink implements Closeable {
     return targetLsn;
   }
 
+  private synchronized void moveHeadToStandby() throws IOException {
+    segments.moveHeadToStandby(frontiers.writtenLsn(), staging);
+    long startNanos = context.clock().nanoTime();
+    while (headIsOutOfSpace) {
+      try {
+        store.directory().sync();
+        headIsOutOfSpace = false;
+      } catch (SyncNotBegunException e) {
+        if (isOutOfPatience(startNanos)) {
+          throw e;
+        }
+        pauseForRetry();
+      }
+    }
+  }
+
+  private boolean isOutOfPatience(long startNanos) {
+    return context.clock().nanosLeft(startNanos, PATIENCE_NANOS) <= 0;
+  }
+
+  private void pauseForRetry() throws IOException {
+    context.health().checkNotFailed();
+    Backoff.sleep(context.clock(), RETRY_NANOS);
+  }
+
   private void wakeWriter() {
     if (writerStandsBack) {
       context.writer().wake();
     }
   }
 
-  private void force(DiskFile file, long targetLsn) throws IOException {
+  private void force(SegmentOutput file, long targetLsn) throws IOException {
     Events.Span event = Events.begin(Events.Kind.FORCE);
     long startNanos = context.clock().nanoTime();
     file.force();
@@ -154,10 +193,19 @@ public final class Sink implements Closeable {
     context.health().checkNotFailed();
     try {
       for (long lsn = frontiers.writtenLsn(); lsn < targetLsn; lsn = frontiers.writtenLsn()) {
-        if (lsn == segments.fullLsn() && !roll()) {
+        if (headIsOutOfSpace || (lsn == segments.fullLsn() && !roll())) {
           return false;
         }
-        long endLsn = writeOnce(Lsns.alignDown(lsn), Math.min(targetLsn, segments.fullLsn()));
+        long endLsn;
+        try {
+          endLsn = writeOnce(Lsns.alignDown(lsn), targetLsn);
+        } catch (DiskFullException e) {
+          if (!segments.headHasStandby()) {
+            throw e;
+          }
+          headIsOutOfSpace = true;
+          return false;
+        }
         followFrames(endLsn, publishedLsn);
         frontiers.advanceWritten(endLsn);
       }
@@ -175,8 +223,7 @@ public final class Sink implements Closeable {
     }
     Events.Span event = Events.begin(Events.Kind.ROLL);
     long baseLsn = segments.fullLsn();
-    Clock clock = context.clock();
-    long startNanos = clock.nanoTime();
+    long startNanos = context.clock().nanoTime();
     while (true) {
       boolean prepared = false;
       try {
@@ -185,15 +232,13 @@ public final class Sink implements Closeable {
         segments.roll(frameLsn);
         break;
       } catch (IOException | OutOfMemoryError e) {
-        if ((prepared && e instanceof IOException)
-            || clock.nanosLeft(startNanos, ROLL_PATIENCE_NANOS) <= 0) {
+        if ((prepared && e instanceof IOException) || isOutOfPatience(startNanos)) {
           throw e;
         }
         if (!prepared && segments.hasFullFiles()) {
           return false;
         }
-        context.health().checkNotFailed();
-        Backoff.sleep(clock, ROLL_RETRY_NANOS);
+        pauseForRetry();
       }
     }
     context.housekeeper().wake(); // to open another spare
@@ -201,8 +246,8 @@ public final class Sink implements Closeable {
     return true;
   }
 
-  private long writeOnce(long startLsn, long limitLsn) throws IOException {
-    long wantedBytes = limitLsn - startLsn;
+  private long writeOnce(long startLsn, long targetLsn) throws IOException {
+    long wantedBytes = Math.min(targetLsn, segments.fullLsn()) - startLsn;
     int bytes;
     ByteBuffer blocks;
     if (wantedBytes <= STAGING_BYTES) {
@@ -216,8 +261,8 @@ public final class Sink implements Closeable {
       int offset = ring.offsetOf(startLsn);
       blocks = view.limit(offset + bytes).position(offset);
     }
-    context.counters().countWrite(blocks.remaining());
-    segments.write(blocks, startLsn);
+    boolean isBulk = targetLsn - frontiers.durableLsn() >= store.settings().bulkBytes();
+    segments.write(blocks, startLsn, isBulk);
     return startLsn + bytes;
   }
 

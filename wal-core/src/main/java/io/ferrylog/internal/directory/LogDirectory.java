@@ -1,5 +1,7 @@
 package io.ferrylog.internal.directory;
 
+import io.ferrylog.internal.disk.SyncNotBegunException;
+import org.jspecify.annotations.Nullable;
 import io.ferrylog.error.WalLockedException;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
@@ -16,11 +18,28 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** The names of a log's files. Any other file in the directory is somebody else's. */
-public record LogDirectory(Disk disk, Path path) {
+public final class LogDirectory {
   private static final String CONTROL = "ferrylog.control";
   private static final int SEQUENCE_DIGITS = 16;
   private static final Pattern SEGMENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.wal");
   private static final Pattern LENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.lent");
+
+  private final Disk disk;
+  private final Path path;
+  private @Nullable IOException syncFailure;
+
+  public LogDirectory(Disk disk, Path path) {
+    this.disk = disk;
+    this.path = path;
+  }
+
+  public Disk disk() {
+    return disk;
+  }
+
+  public Path path() {
+    return path;
+  }
 
   public Path control() {
     return path.resolve(CONTROL);
@@ -45,6 +64,10 @@ public record LogDirectory(Disk disk, Path path) {
 
   public Path emergencyFile(int index) {
     return path.resolve("ferrylog.reserve" + index);
+  }
+
+  public Path standby(int index) {
+    return path.resolve("ferrylog.standby" + index);
   }
 
   /** Returns the empty file that says that an archiver's call on a segment outlived a close. */
@@ -132,8 +155,22 @@ public record LogDirectory(Disk disk, Path path) {
     }
   }
 
-  public void sync() throws IOException {
-    disk.syncDirectory(path);
+  /**
+   * Makes the names durable. The kernel reports a failure once, so threads take turns here, and
+   * after a failure no sync succeeds.
+   *
+   * @throws SyncNotBegunException if it may be tried again
+   */
+  public synchronized void sync() throws IOException {
+    if (syncFailure != null) {
+      throw syncFailure;
+    }
+    try {
+      disk.syncDirectory(path);
+    } catch (IOException e) {
+      syncFailure = e instanceof SyncNotBegunException ? null : e;
+      throw e;
+    }
   }
 
   /** Makes the path to this directory durable: whoever created its parents may not have. */

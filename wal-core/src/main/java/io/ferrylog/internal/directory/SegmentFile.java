@@ -1,5 +1,6 @@
 package io.ferrylog.internal.directory;
 
+import io.ferrylog.internal.format.HollowMark;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.SegmentHeader;
@@ -16,8 +17,10 @@ import org.jspecify.annotations.Nullable;
  * A file that is named like a segment, as it was found.
  *
  * @param anyHeader its header if that verifies, even one left from the file's last use
+ * @param isHollow whether it has the {@link HollowMark}
  */
-public record SegmentFile(long sequence, long sizeBytes, @Nullable SegmentHeader anyHeader) {
+public record SegmentFile(
+    long sequence, long sizeBytes, @Nullable SegmentHeader anyHeader, boolean isHollow) {
   /** Returns the header, or null if the file is blank, recycled or damaged. */
   public @Nullable SegmentHeader header() {
     return anyHeader != null && anyHeader.sequence() == sequence ? anyHeader : null;
@@ -42,13 +45,15 @@ public record SegmentFile(long sequence, long sizeBytes, @Nullable SegmentHeader
     return files;
   }
 
-  private static @Nullable SegmentFile read(LogDirectory directory, long sequence)
+  /** Looks at one file, and returns null if there is none. */
+  public static @Nullable SegmentFile read(LogDirectory directory, long sequence)
       throws IOException {
     Path path = directory.segment(sequence);
     try (DiskFile file = directory.disk().open(path, Disk.Access.READ)) {
-      ByteBuffer start = ByteBuffer.allocate(SegmentHeader.ENCODED_BYTES);
+      ByteBuffer start = ByteBuffer.allocate(HollowMark.END_OFFSET);
       file.readFully(start, 0);
-      return new SegmentFile(sequence, file.size(), SegmentHeader.decode(start.flip(), path));
+      SegmentHeader header = SegmentHeader.decode(start.flip(), path);
+      return new SegmentFile(sequence, file.size(), header, HollowMark.isIn(start, sequence));
     } catch (NoSuchFileException e) {
       return null; // A writer in another process removed it after it was listed.
     }

@@ -133,6 +133,15 @@ public final class SegmentReader implements Closeable {
     return error;
   }
 
+  /** Closes a segment's file, because another with the same bytes has taken its name. */
+  public synchronized void forgetReplaced(long sequence) {
+    for (int i = 0; i < files.length; i++) {
+      if (sequences[i] == sequence) {
+        forget(i);
+      }
+    }
+  }
+
   /** Closes the files that have left the chain, so that deleting them frees their space. */
   public synchronized void keepOnly(Chain chain) {
     for (int i = 0; i < files.length; i++) {

@@ -22,8 +22,12 @@ final class ChannelFile implements DiskFile {
     this.channel = channel;
   }
 
-  /** Java hides errno, so a full disk is known by the message or by the space that is left. */
   static IOException recognizeFullDisk(Path file, IOException error) {
+    return recognizeFullDisk(file, error, 0);
+  }
+
+  /** Java hides errno, so a full disk is known by the message or by the space that is left. */
+  private static IOException recognizeFullDisk(Path file, IOException error, int wantedBytes) {
     if (error instanceof ClosedChannelException || error instanceof AccessDeniedException) {
       return error;
     }
@@ -31,7 +35,7 @@ final class ChannelFile implements DiskFile {
     boolean full = message.contains("No space left") || message.contains("quota exceeded");
     Path directory = file.toAbsolutePath().getParent();
     try {
-      full = full || Files.getFileStore(directory).getUsableSpace() < NEARLY_FULL_BYTES;
+      full = full || Files.getFileStore(directory).getUsableSpace() < NEARLY_FULL_BYTES + wantedBytes;
     } catch (IOException e) {
       error.addSuppressed(e);
     }
@@ -48,7 +52,7 @@ final class ChannelFile implements DiskFile {
     try {
       return channel.write(source, offset);
     } catch (IOException e) {
-      throw recognizeFullDisk(path, e);
+      throw recognizeFullDisk(path, e, source.remaining());
     }
   }
 

@@ -50,6 +50,15 @@ public interface Disk {
   void syncDirectory(Path directory) throws IOException;
 
   /**
+   * Returns whether the directory's file system is known to do three things: it overwrites a block
+   * where it lies, it lets a rename replace a file that is open, and it keeps direct and buffered
+   * access to one file coherent. Only there does the log choose by itself how to write.
+   */
+  default boolean isConventional(Path directory) {
+    return false;
+  }
+
+  /**
    * Takes an exclusive lock that ends with the process, creating the file if need be.
    *
    * @return the lock, or null if this or another process has it

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import java.util.Set;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -28,6 +29,9 @@ public final class FileSystemDisk implements Disk {
   /** Windows cannot open a directory as a file; NTFS journals its entries by itself. */
   private static final boolean SYNCS_DIRECTORIES =
       !System.getProperty("os.name", "").startsWith("Windows");
+
+  private static final Set<String> CONVENTIONAL_ON_LINUX =
+      Set.of("ext2", "ext3", "ext4", "xfs", "tmpfs", "overlay");
 
   private FileSystemDisk() {}
 
@@ -119,6 +123,16 @@ public final class FileSystemDisk implements Disk {
       throw e;
     } catch (IOException | OutOfMemoryError e) {
       throw new SyncNotBegunException(directory, e);
+    }
+  }
+
+  @Override
+  public boolean isConventional(Path directory) {
+    try {
+      return System.getProperty("os.name", "").equals("Linux")
+          && CONVENTIONAL_ON_LINUX.contains(Files.getFileStore(directory).type());
+    } catch (IOException e) {
+      return false; // as in a chroot, whose mounts cannot be listed
     }
   }
 

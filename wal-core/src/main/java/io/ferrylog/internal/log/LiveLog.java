@@ -1,5 +1,6 @@
 package io.ferrylog.internal.log;
 
+import io.ferrylog.internal.commit.Followers;
 import io.ferrylog.error.WalException;
 import io.ferrylog.internal.buffer.Ring;
 import io.ferrylog.internal.directory.Chain;
@@ -19,13 +20,15 @@ abstract sealed class LiveLog implements ReadableLog {
   final Health health;
   final Frontiers frontiers;
   final SegmentStore store;
+  final Followers followers;
   private final Clock clock;
 
-  private LiveLog(LogContext context, Frontiers frontiers, SegmentStore store) {
+  private LiveLog(LogContext context, Frontiers frontiers, SegmentStore store, Followers followers) {
     this.health = context.health();
     this.clock = context.clock();
     this.frontiers = frontiers;
     this.store = store;
+    this.followers = followers;
   }
 
   @Override
@@ -48,10 +51,17 @@ abstract sealed class LiveLog implements ReadableLog {
     health.checkRunning();
   }
 
+  void readSegments(Chain chain, long lsn, ByteBuffer target) throws IOException {
+    if (lsn >= frontiers.epochBaseLsn()) {
+      followers.noteReader();
+    }
+    store.reader().read(chain, lsn, target);
+  }
+
   /** The durable records, all of which are in the segments. */
   static final class Durable extends LiveLog {
-    Durable(LogContext context, Frontiers frontiers, SegmentStore store) {
-      super(context, frontiers, store);
+    Durable(LogContext context, Frontiers frontiers, SegmentStore store, Followers followers) {
+      super(context, frontiers, store, followers);
     }
 
     @Override
@@ -61,11 +71,12 @@ abstract sealed class LiveLog implements ReadableLog {
 
     @Override
     public void read(Chain chain, long lsn, ByteBuffer target) throws IOException {
-      store.reader().read(chain, lsn, target);
+      readSegments(chain, lsn, target);
     }
 
     @Override
     public void awaitChange(long seenEndLsn, long timeoutNanos) throws InterruptedException {
+      followers.noteReader();
       frontiers.awaitDurableAfter(seenEndLsn, timeoutNanos);
     }
   }
@@ -74,8 +85,8 @@ abstract sealed class LiveLog implements ReadableLog {
   static final class Published extends LiveLog {
     private final Ring ring;
 
-    Published(LogContext context, Frontiers frontiers, SegmentStore store, Ring ring) {
-      super(context, frontiers, store);
+    Published(LogContext context, Frontiers frontiers, SegmentStore store, Followers followers, Ring ring) {
+      super(context, frontiers, store, followers);
       this.ring = ring;
     }
 
@@ -100,7 +111,7 @@ abstract sealed class LiveLog implements ReadableLog {
         VarHandle.acquireFence(); // or the copy could be done after the second look at written
       } while (start + fileBytes < limit && frontiers.writtenLsn() > lsn + fileBytes);
       // The chain is fetched after written, so it has every segment that was written to.
-      store.reader().read(chain(), lsn, target.position(start).limit(start + fileBytes));
+      readSegments(chain(), lsn, target.position(start).limit(start + fileBytes));
       boolean whole = !target.hasRemaining();
       target.limit(limit).position(whole ? limit : target.position());
     }

@@ -1,5 +1,7 @@
 package io.ferrylog.internal.log;
 
+import io.ferrylog.internal.commit.Followers;
+import io.ferrylog.internal.space.Zeros;
 import io.ferrylog.error.WalException;
 import io.ferrylog.internal.buffer.Ring;
 import io.ferrylog.internal.commit.Flusher;
@@ -70,7 +72,9 @@ public final class OpenLog {
     this.store = store;
     this.resources = resources;
     this.frontiers = new Frontiers(context, ring, settings.store().overshootBytes());
-    Sink sink = resources.add(new Sink(context, frontiers, ring, store));
+    Followers followers = new Followers();
+    Zeros zeros = resources.add(new Zeros());
+    Sink sink = resources.add(new Sink(context, frontiers, ring, store, followers, zeros));
     this.writer = new Writer(context, frontiers, sink, ring.capacityBytes());
     this.flusher = new Flusher(context, frontiers, sink, store, settings.flush());
     this.housekeeper =
@@ -86,10 +90,12 @@ public final class OpenLog {
     Archiver.Hook hook = settings.archiver();
     this.archiver =
         hook == null ? null : new Archiver(context, frontiers, store, housekeeper, hook);
-    this.durable = new LiveLog.Durable(context, frontiers, store);
-    this.published = new LiveLog.Published(context, frontiers, store, ring);
+    this.durable = new LiveLog.Durable(context, frontiers, store, followers);
+    this.published = new LiveLog.Published(context, frontiers, store, followers, ring);
     this.appender = new Appender(context, frontiers, ring, store, settings);
-    this.changes = new Changes(context, frontiers, store, housekeeper, durable);
+    // The log's own look at a record, for a checkpoint, is no reason to write through the cache.
+    ReadableLog unnoticed = new LiveLog.Durable(context, frontiers, store, new Followers());
+    this.changes = new Changes(context, frontiers, store, housekeeper, unnoticed);
     sink.startEpoch();
     store.prepareSpace();
     housekeeper.admitAppends();

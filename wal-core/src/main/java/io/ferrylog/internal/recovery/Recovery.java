@@ -1,11 +1,11 @@
 package io.ferrylog.internal.recovery;
 
+import io.ferrylog.internal.space.WriteModes;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.ControlFile;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.directory.SegmentReader;
 import io.ferrylog.internal.directory.Survey;
-import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.read.ForwardCursor;
@@ -65,12 +65,12 @@ public final class Recovery {
       ControlFile.create(directory, ControlState.ofNewLog(UUID.randomUUID()));
     }
     Survey survey = Survey.take(directory, ControlFile.read(directory));
-    checkDirectIo();
+    WriteModes modes = WriteModes.find(directory, settings);
     try (Resources resources = new Resources()) {
       Recovered recovered =
           survey.chain().segments().isEmpty()
-              ? create(survey, resources)
-              : resume(survey, resources);
+              ? create(survey, modes, resources)
+              : resume(survey, modes, resources);
       recovered.store().discardLeftovers();
       resources.disown();
       return recovered;
@@ -79,29 +79,13 @@ public final class Recovery {
     }
   }
 
-  private void checkDirectIo() throws IOException {
-    if (settings.directIo()) {
-      try {
-        directory.disk().open(directory.control(), Disk.Access.WRITE_DIRECT).close();
-      } catch (IOException e) {
-        throw new IOException(
-            "The file system of "
-                + directory.path()
-                + " refuses direct I/O ("
-                + e.getMessage()
-                + "). Set the option directIo to false",
-            e);
-      }
-    }
-  }
-
-  private Recovered create(Survey survey, Resources resources) throws IOException {
-    SegmentStore store = resources.add(new SegmentStore(directory, settings, survey, zeros));
+  private Recovered create(Survey survey, WriteModes modes, Resources resources) throws IOException {
+    SegmentStore store = resources.add(new SegmentStore(directory, settings, modes, survey, zeros));
     store.beginEpoch(0, 0);
     return new Recovered(store, new Findings(true, Lsns.FIRST, 0, 0, 0, 0));
   }
 
-  private Recovered resume(Survey survey, Resources resources) throws IOException {
+  private Recovered resume(Survey survey, WriteModes modes, Resources resources) throws IOException {
     Chain chain = survey.chain();
     long markLsn = survey.control().markLsn();
     SegmentStore store;
@@ -115,7 +99,7 @@ public final class Recovery {
       findings = findEnd(chain, markLsn, tail);
 
       // Nothing has been changed so far.
-      store = resources.add(new SegmentStore(directory, settings, survey, zeros));
+      store = resources.add(new SegmentStore(directory, settings, modes, survey, zeros));
       new TailRewrite(store, tail, markLsn, findings.endLsn()).run();
     }
     long reachedLsn = Math.max(findings.endLsn(), store.chain().head().baseLsn());

@@ -1,5 +1,7 @@
 package io.ferrylog.internal.recovery;
 
+import io.ferrylog.internal.disk.DiskFullException;
+import org.jspecify.annotations.Nullable;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
@@ -19,36 +21,63 @@ record TailRewrite(SegmentStore store, ByteSource tail, long markLsn, long endLs
     if (endLsn == markLsn) {
       return;
     }
-    extendChain();
-    Chain chain = store.chain();
-    for (int i = chain.indexOf(markLsn); i <= chain.indexOf(endLsn - 1); i++) {
-      rewrite(chain, chain.segments().get(i));
-    }
-    checkFiles(chain);
-  }
-
-  /** The ring may hold records for which no segment had been started. */
-  private void extendChain() throws IOException {
+    // The segments that exist come first, since new ones could use up their standbys.
     try (FrameWalk walk = new FrameWalk(tail, markLsn)) {
-      while (store.chain().head().fullLsn() < endLsn) {
-        walk.advanceTo(store.chain(), store.chain().head().fullLsn());
-        store.extendChainForRecovery(walk.lsn());
+      for (int i = store.chain().indexOf(markLsn); ; i++) {
+        SegmentHeader segment = store.chain().segments().get(i);
+        rewrite(segment);
+        if (segment.fullLsn() >= endLsn) {
+          break;
+        }
+        if (i + 1 == store.chain().segments().size()) {
+          // The ring holds records for which no segment had been started.
+          walk.advanceTo(store.chain(), segment.fullLsn());
+          store.extendChainForRecovery(walk.lsn());
+        }
       }
+    }
+    checkFiles(store.chain());
+  }
+
+  private void rewrite(SegmentHeader segment) throws IOException {
+    long toLsn = Math.min(endLsn, segment.fullLsn());
+    try (DiskFile file = open(segment)) {
+      DiskFullException refusal = tryWrite(segment, toLsn, file);
+      file.force();
+      if (refusal == null) {
+        return;
+      }
+      if (!store.replaceByStandby(segment, toLsn)) {
+        throw refusal;
+      }
+    }
+    try (DiskFile standby = open(segment)) {
+      write(segment, toLsn, standby);
+      standby.force();
     }
   }
 
-  private void rewrite(Chain chain, SegmentHeader segment) throws IOException {
+  private DiskFile open(SegmentHeader segment) throws IOException {
     LogDirectory directory = store.directory();
-    try (DiskFile file =
-        directory.disk().open(directory.segment(segment.sequence()), Disk.Access.WRITE)) {
-      if (segment.baseLsn() >= markLsn) {
-        file.writeFully(segment.encode(), 0);
-      }
-      long fromLsn = Math.max(markLsn, segment.baseLsn());
-      new SegmentCopy(tail, chain, segment)
-          .write(fromLsn, Math.min(endLsn, segment.fullLsn()), file);
-      file.force();
+    return directory.disk().open(directory.segment(segment.sequence()), Disk.Access.WRITE);
+  }
+
+  private @Nullable DiskFullException tryWrite(SegmentHeader segment, long toLsn, DiskFile file)
+      throws IOException {
+    try {
+      write(segment, toLsn, file);
+      return null;
+    } catch (DiskFullException e) {
+      return e;
     }
+  }
+
+  private void write(SegmentHeader segment, long toLsn, DiskFile file) throws IOException {
+    if (segment.baseLsn() >= markLsn) {
+      file.writeFully(segment.encode(), 0);
+    }
+    new SegmentCopy(tail, store.chain(), segment)
+        .write(Math.max(markLsn, segment.baseLsn()), toLsn, file);
   }
 
   /** A page that the disk never got can leave the cache between the scan and the copy. */

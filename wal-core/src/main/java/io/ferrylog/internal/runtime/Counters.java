@@ -12,11 +12,21 @@ public final class Counters {
   private volatile long forces;
   private volatile long forceNanos;
   private volatile long maxForceNanos;
+  private volatile boolean direct;
+  private volatile boolean preallocated;
 
   /** For one thread at a time. */
   public void countWrite(int bytes) {
     writes = writes + 1;
     bytesWritten = bytesWritten + bytes;
+  }
+
+  /** Notes how the head is being written. For one thread at a time. */
+  public void setWriteMode(boolean isDirect, boolean isPreallocated) {
+    if (direct != isDirect || preallocated != isPreallocated) {
+      direct = isDirect;
+      preallocated = isPreallocated;
+    }
   }
 
   /** For the flusher. */
@@ -40,6 +50,14 @@ public final class Counters {
 
   public long bytesWritten() {
     return bytesWritten;
+  }
+
+  public boolean isDirect() {
+    return direct;
+  }
+
+  public boolean isPreallocated() {
+    return preallocated;
   }
 
   public long forces() {

@@ -1,5 +1,6 @@
 package io.ferrylog.internal.runtime;
 
+import org.jspecify.annotations.Nullable;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
@@ -70,6 +71,11 @@ public final class Units {
       case "false", "no", "off", "0" -> false;
       default -> throw isNot(text, "true or false");
     };
+  }
+
+  /** As {@link #parseSwitch}, or returns null for auto. */
+  public static @Nullable Boolean parseChoice(String text) {
+    return normalize(text).equals("auto") ? null : parseSwitch(text);
   }
 
   /** Reads a size, or a word for no limit, which gives {@link Long#MAX_VALUE}. */

@@ -1,5 +1,7 @@
 package io.ferrylog.internal.space;
 
+import io.ferrylog.internal.format.HollowMark;
+import java.nio.ByteBuffer;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
@@ -20,28 +22,38 @@ final class Draft implements Closeable {
   private final LogDirectory directory;
   private final DiskFile file;
   private final long sizeBytes;
-  private final boolean sparse;
   private long filledBytes;
+  private long forcedBytes;
   private boolean forcing;
 
-  Draft(LogDirectory directory, Disk.Access access, long sizeBytes, boolean sparse)
-      throws IOException {
+  Draft(LogDirectory directory, WriteModes modes, long sizeBytes) throws IOException {
     this.directory = directory;
     this.sizeBytes = sizeBytes;
-    this.sparse = sparse;
     directory.disk().delete(directory.draft());
     directory.disk().open(directory.draft(), Disk.Access.CREATE).close();
-    this.file = directory.disk().open(directory.draft(), access);
+    this.file = directory.disk().open(directory.draft(), modes.fillAccess());
   }
 
-  /** Fills some more, and returns whether the file has its size. */
-  boolean step(Zeros zeros) throws IOException {
-    long offset = sparse ? sizeBytes - Lsns.BLOCK_BYTES : filledBytes;
-    filledBytes = offset + zeros.write(file, offset, sizeBytes - offset);
-    if (filledBytes < sizeBytes && filledBytes % FORCE_EVERY_BYTES == 0) {
+  /** Makes a segment file that has only its first and last block. The caller syncs the directory. */
+  static void makeHollow(LogDirectory directory, long sequence, long sizeBytes) throws IOException {
+    try (DiskFile file = directory.disk().open(directory.draft(), Disk.Access.CREATE)) {
+      file.truncate(0);
+      ByteBuffer block = ByteBuffer.allocate(Lsns.BLOCK_BYTES);
+      file.writeFully(block, sizeBytes - Lsns.BLOCK_BYTES);
+      file.writeFully(HollowMark.put(block.clear(), sequence, true), 0);
+      file.force();
+    }
+    directory.disk().rename(directory.draft(), directory.segment(sequence));
+  }
+
+  /** Fills up to so many bytes more, and returns whether the file has its size. */
+  boolean step(Zeros zeros, int maxBytes) throws IOException {
+    filledBytes += zeros.write(file, filledBytes, Math.min(sizeBytes - filledBytes, maxBytes));
+    if (filledBytes < sizeBytes && filledBytes - forcedBytes >= FORCE_EVERY_BYTES) {
       forcing = true;
       file.force();
       forcing = false;
+      forcedBytes = filledBytes;
     }
     return filledBytes == sizeBytes;
   }

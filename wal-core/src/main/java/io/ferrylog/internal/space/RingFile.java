@@ -30,7 +30,7 @@ public final class RingFile {
       OffHeap mapping;
       try (DiskFile file = directory.disk().open(directory.ring(), Disk.Access.CREATE)) {
         // A store into a hole on a full disk would kill the JVM, and any file may have holes.
-        zeros.fill(file, fileBytes);
+        zeros.fill(file, 0, fileBytes);
         mapping = untilBuilt.add(file.map(fileBytes));
       }
       Ring ring = Ring.inMapping(mapping, capacityBytes);

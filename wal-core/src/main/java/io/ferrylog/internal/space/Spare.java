@@ -1,25 +1,43 @@
 package io.ferrylog.internal.space;
 
-import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.SegmentHeader;
+import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A file with its final name, its blocks and its directory entry all on the disk. */
+/**
+ * A file whose final name is on the disk. So are its blocks, or else those of its {@link Standby},
+ * unless preallocation is turned off.
+ */
 public final class Spare {
+  /** Where a spare comes from. */
+  enum Kind {
+    FILLED,
+    RECYCLED,
+    HOLLOW
+  }
+
   private final long sequence;
   private final long capacityBytes;
+  private final Kind kind;
+  private final @Nullable Standby standby;
 
   /** Null until it is opened. Guarded by the pool. */
-  @Nullable DiskFile file;
+  @Nullable SegmentOutput file;
 
   /** The next in the pool. */
   @Nullable Spare next;
 
-  Spare(long sequence, long fileBytes) {
+  Spare(long sequence, long fileBytes, Kind kind) {
+    this(sequence, fileBytes, kind, null);
+  }
+
+  Spare(long sequence, long fileBytes, Kind kind, @Nullable Standby standby) {
     this.sequence = sequence;
     this.capacityBytes = Lsns.alignDown(fileBytes) - SegmentHeader.DATA_OFFSET;
+    this.kind = kind;
+    this.standby = standby;
   }
 
   public long sequence() {
@@ -30,8 +48,25 @@ public final class Spare {
     return capacityBytes;
   }
 
+  Kind kind() {
+    return kind;
+  }
+
+  @Nullable Standby standby() {
+    return standby;
+  }
+
   /** Returns the file of a spare that has been opened. */
-  public DiskFile file() {
+  public SegmentOutput file() {
     return Objects.requireNonNull(file);
+  }
+
+  /** Lets go of what a spare holds that has left the pool unused. */
+  void abandon() throws IOException {
+    if (file != null) {
+      file.close();
+    } else if (standby != null) {
+      standby.setTaken(false);
+    }
   }
 }

@@ -17,24 +17,26 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the {@link SparePool} ahead of the log, with new files and with recycled ones. Segments
- * grow with what the log has taken since it was opened, so a quiet log stays small. For one thread
- * at a time.
+ * grow with what the log has taken since it was opened, so a quiet log stays small. New ones are
+ * filled with zeros, except that a bulk load gets hollow ones, each with a {@link Standby}. For one
+ * thread at a time.
  *
  * <p>No record is in these files, so whatever goes wrong with one is a <em>refusal</em>: the work
  * is dropped or kept for later, and the log goes on. Only a directory whose sync fails, or that has
  * gone, is thrown.
  */
 public final class SpareMaker implements Closeable {
+  /** A commit that meets a write of zeros waits for it, so beside commits these are short. */
+  private static final int GENTLE_STEP_BYTES = 64 << 10;
+
   private final LogDirectory directory;
   private final StoreSettings settings;
+  private final WriteModes modes;
   private final SparePool pool;
+  private final Leftovers leftovers;
   private final Zeros zeros;
   private final EmergencyFiles emergencyFiles;
-
-  /**
-   * Segments that the control file no longer names, and that have yet to be recycled or deleted.
-   */
-  private final Deque<Long> leftovers = new ArrayDeque<>();
+  private final Standbys standbys;
 
   /** Spares whose names a power cut could take back, along with any commit in them. */
   private final Deque<Spare> unsynced = new ArrayDeque<>();
@@ -44,30 +46,41 @@ public final class SpareMaker implements Closeable {
   private long nextSequence;
   private long epochBaseLsn;
   private long neededLsn;
+  private boolean isBulkLoad;
+  private boolean isAwaited = true;
   private @Nullable Draft draft;
   private @Nullable Throwable refusal;
 
   public SpareMaker(
       LogDirectory directory,
       StoreSettings settings,
+      WriteModes modes,
       SparePool pool,
+      Leftovers leftovers,
       Zeros zeros,
       long nextSequence)
       throws IOException {
     this.directory = directory;
     this.settings = settings;
+    this.modes = modes;
     this.pool = pool;
+    this.leftovers = leftovers;
+    this.standbys = new Standbys(directory, settings);
     this.zeros = zeros;
     this.nextSequence = nextSequence;
     this.emergencyFiles = new EmergencyFiles(directory);
     this.emergencyFilesAreDurable = emergencyFiles.areWhole();
   }
 
+  public Standbys standbys() {
+    return standbys;
+  }
+
   /** Takes over a file that an earlier run left after the head; returns false if it is no use. */
   public boolean adopt(SegmentFile file) {
-    boolean usable = isUsableSize(file.sizeBytes());
+    boolean usable = !file.isHollow() && isUsableSize(file.sizeBytes());
     if (usable) {
-      pool.add(new Spare(file.sequence(), file.sizeBytes()));
+      pool.add(new Spare(file.sequence(), file.sizeBytes(), Spare.Kind.FILLED));
     }
     return usable;
   }
@@ -84,7 +97,7 @@ public final class SpareMaker implements Closeable {
     }
     try {
       if (pool.isEmpty() && refusal instanceof DiskFullException) {
-        Spare spare = new Spare(nextSequence, MIN_SEGMENT_BYTES);
+        Spare spare = new Spare(nextSequence, MIN_SEGMENT_BYTES, Spare.Kind.FILLED);
         if (emergencyFiles.takeAs(directory.segment(nextSequence))) {
           emergencyFilesAreDurable = false;
           nextSequence++;
@@ -111,6 +124,16 @@ public final class SpareMaker implements Closeable {
   /** Sets how far the log has reserved, or has asked to. */
   public void setNeeded(long lsn) {
     neededLsn = lsn;
+  }
+
+  /**
+   * Sets what the log is doing.
+   *
+   * @param awaited whether an append waits for the next spare
+   */
+  public void setLoad(boolean bulk, boolean awaited) {
+    isBulkLoad = bulk;
+    isAwaited = awaited;
   }
 
   /** Returns how far appends may be admitted: nowhere while an emergency file is missing. */
@@ -148,8 +171,10 @@ public final class SpareMaker implements Closeable {
         Spare unopened = pool.firstUnopened();
         if (unopened != null) {
           pool.open(unopened);
-        } else if (emergencyFiles.areWhole() || draft != null) {
-          advanceDraft();
+        } else if (draft != null) {
+          advanceDraft(draft);
+        } else if (emergencyFiles.areWhole()) {
+          beginSpare();
         } else {
           namesChanged = true;
           emergencyFiles.replaceOne();
@@ -164,15 +189,64 @@ public final class SpareMaker implements Closeable {
     syncNames();
   }
 
-  private void advanceDraft() throws IOException {
-    if (draft == null) {
-      boolean sparse = !settings.preallocate();
-      draft = new Draft(directory, settings.writeAccess(), nextSegmentBytes(), sparse);
+  private void beginSpare() throws IOException {
+    Standby free = standbys.findFree();
+    if (free != null) {
+      useStandby(free);
+    } else if (modes.sparse()) {
+      makeHollow(nextSegmentBytes(), null);
+    } else {
+      draft = new Draft(directory, modes, nextSegmentBytes());
+      advanceDraft(draft);
     }
-    if (fillSome(draft)) {
-      Spare spare = new Spare(nextSequence, draft.filledBytes());
-      draft.finishAs(directory.segment(nextSequence));
-      named(spare);
+  }
+
+  /** Puts it behind a hollow spare, or else makes a spare of it. */
+  private void useStandby(Standby free) throws IOException {
+    if (wantsHollow(free.sizeBytes())) {
+      free.open(modes.mainAccess());
+      try {
+        makeHollow(free.sizeBytes(), free);
+        free.setTaken(true);
+        return;
+      } catch (DiskFullException e) {
+        // The standby itself is the last space there is.
+      }
+    }
+    retire(free, free.sizeBytes() >= MIN_SEGMENT_BYTES);
+  }
+
+  private void retire(Standby free, boolean asSpare) throws IOException {
+    free.close();
+    if (asSpare) {
+      rename(free.path(), free.sizeBytes(), Spare.Kind.FILLED);
+    } else {
+      directory.disk().delete(free.path());
+    }
+    free.setGone();
+  }
+
+  private boolean wantsHollow(long bytes) {
+    return modes.hollow()
+        && isBulkLoad
+        && bytes == settings.segmentBytes()
+        && bytes == nextSegmentBytes();
+  }
+
+  private void makeHollow(long bytes, @Nullable Standby standby) throws IOException {
+    Spare spare = new Spare(nextSequence, bytes, Spare.Kind.HOLLOW, standby);
+    Draft.makeHollow(directory, nextSequence, bytes);
+    named(spare);
+  }
+
+  private void advanceDraft(Draft growing) throws IOException {
+    if (fillSome(growing)) {
+      // A standby's name is synced along with that of its first hollow spare.
+      if (!wantsHollow(growing.filledBytes()) || !standbys.tryAdd(growing)) {
+        Spare spare = new Spare(nextSequence, growing.filledBytes(), Spare.Kind.FILLED);
+        growing.finishAs(directory.segment(nextSequence));
+        named(spare);
+      }
       draft = null;
     }
   }
@@ -180,7 +254,7 @@ public final class SpareMaker implements Closeable {
   /** Returns whether the draft is as large as it gets: the last of a disk makes a smaller spare. */
   private boolean fillSome(Draft growing) throws IOException {
     try {
-      return growing.step(zeros);
+      return growing.step(zeros, isBulkLoad || isAwaited ? Zeros.MAX_WRITE_BYTES : GENTLE_STEP_BYTES);
     } catch (DiskFullException e) {
       if (growing.filledBytes() < MIN_SEGMENT_BYTES || growing.hasFailedForce()) {
         throw e;
@@ -190,11 +264,21 @@ public final class SpareMaker implements Closeable {
   }
 
   private void dropDraft() {
+    Draft unfinished = draft;
+    draft = null;
     try {
-      close();
+      if (unfinished != null) {
+        unfinished.close();
+      }
     } catch (IOException | OutOfMemoryError e) {
       // The next draft starts by deleting this one.
     }
+  }
+
+  private void rename(Path file, long sizeBytes, Spare.Kind kind) throws IOException {
+    Spare spare = new Spare(nextSequence, sizeBytes, kind);
+    directory.disk().rename(file, directory.segment(nextSequence));
+    named(spare);
   }
 
   private void named(Spare spare) {
@@ -225,48 +309,36 @@ public final class SpareMaker implements Closeable {
     return Math.min(bytes, settings.segmentBytes());
   }
 
-  /** Notes a segment that the control file no longer names, for {@link #discardLeftovers}. */
-  public void addLeftover(long sequence) {
-    leftovers.add(sequence);
-  }
-
-  public boolean hasLeftovers() {
-    return !leftovers.isEmpty();
-  }
-
-  /** Recycles or deletes the leftovers, and keeps for later those for which that is refused. */
-  public void discardLeftovers(LentFiles lent) throws IOException {
+  /**
+   * Recycles or deletes the leftovers, as far as that is not refused. A log that recycles needs no
+   * standbys, so the free ones go the same way.
+   */
+  public void discardLeftovers() throws IOException {
     if (leftovers.isEmpty()) {
       return;
     }
-    for (int count = leftovers.size(); count > 0; count--) {
-      long sequence = leftovers.remove();
-      try {
-        discard(directory.segment(sequence), lent.contains(sequence));
-        lent.forget(sequence);
-      } catch (IOException e) {
-        leftovers.add(sequence);
+    namesChanged = true;
+    try {
+      for (Standby free = standbys.findFree(); free != null; free = standbys.findFree()) {
+        retire(free, isWorthRecycling(free.sizeBytes()));
       }
+    } catch (IOException e) {
+      // It stays a standby.
     }
+    leftovers.discard(this::reuse);
     tryAgain();
     syncNames();
   }
 
-  private void discard(Path file, boolean lent) throws IOException {
-    try {
-      long sizeBytes = lent ? 0 : directory.sizeOf(file);
-      if (!emergencyFiles.areWhole() && sizeBytes >= MIN_SEGMENT_BYTES) {
-        emergencyFiles.replaceOneWith(file);
-      } else if (isWorthRecycling(sizeBytes)) {
-        directory.disk().rename(file, directory.segment(nextSequence));
-        named(new Spare(nextSequence, sizeBytes));
-      } else {
-        directory.disk().delete(file);
-      }
-    } catch (DiskFullException | NoSuchFileException e) {
-      directory.disk().delete(file);
+  private boolean reuse(Path file, long sizeBytes) throws IOException {
+    if (!emergencyFiles.areWhole() && sizeBytes >= MIN_SEGMENT_BYTES) {
+      emergencyFiles.replaceOneWith(file);
+    } else if (isWorthRecycling(sizeBytes)) {
+      rename(file, sizeBytes, Spare.Kind.RECYCLED);
+    } else {
+      return false;
     }
-    namesChanged = true;
+    return true;
   }
 
   /**
@@ -301,22 +373,21 @@ public final class SpareMaker implements Closeable {
   /** Makes the last spare a leftover. No append may have been admitted to it. */
   public void giveUpLast() throws IOException {
     Spare spare = pool.removeLast();
-    if (spare == null) {
-      return;
-    }
-    addLeftover(spare.sequence());
-    if (spare.file != null) {
-      spare.file.close();
+    if (spare != null) {
+      leftovers.add(spare.sequence(), false);
+      spare.abandon();
     }
   }
 
-  /** Gives up the spare that is being made, if any. */
+  /** Gives up the spare that is being made, if any. The standbys stay for the next opening. */
   @Override
   public void close() throws IOException {
     Draft unfinished = draft;
     draft = null;
-    if (unfinished != null) {
-      unfinished.close();
+    try (standbys) {
+      if (unfinished != null) {
+        unfinished.close();
+      }
     }
   }
 }

@@ -1,7 +1,6 @@
 package io.ferrylog.internal.space;
 
 import io.ferrylog.internal.directory.LogDirectory;
-import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.runtime.Resources;
 import java.io.Closeable;
 import java.io.IOException;
@@ -21,15 +20,17 @@ public final class SparePool implements Closeable {
 
   private final LogDirectory directory;
   private final StoreSettings settings;
+  private final WriteModes modes;
 
   private @Nullable Spare first;
   private @Nullable Spare last;
   private long spareBytes;
   private long endLsn;
 
-  public SparePool(LogDirectory directory, StoreSettings settings) {
+  public SparePool(LogDirectory directory, StoreSettings settings, WriteModes modes) {
     this.directory = directory;
     this.settings = settings;
+    this.modes = modes;
   }
 
   /** Returns where the space ends, less what racing appends can overshoot by. */
@@ -109,8 +110,7 @@ public final class SparePool implements Closeable {
   void open(Spare spare) throws IOException {
     synchronized (spare) { // not the pool's monitor, which a roll must not have to wait for
       if (spare.file == null) {
-        DiskFile file =
-            directory.disk().open(directory.segment(spare.sequence()), settings.writeAccess());
+        SegmentOutput file = SegmentOutput.open(directory, spare, modes);
         synchronized (this) {
           spare.file = file;
         }
@@ -131,9 +131,9 @@ public final class SparePool implements Closeable {
   }
 
   /** Removes the first spare, which is open, and returns its file for the caller to close. */
-  public synchronized DiskFile takeFile() {
+  public synchronized SegmentOutput takeFile() {
     Spare spare = first();
-    DiskFile file = spare.file();
+    SegmentOutput file = spare.file();
     spareBytes -= spare.capacityBytes();
     first = spare.next;
     last = first == null ? null : last;

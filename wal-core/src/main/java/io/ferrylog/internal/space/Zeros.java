@@ -39,10 +39,10 @@ public final class Zeros implements Closeable {
     return file.write(zeros.clear().limit((int) Math.min(MAX_WRITE_BYTES, bytes)), offset);
   }
 
-  /** Writes so many from the start of a file. */
-  void fill(DiskFile file, long bytes) throws IOException {
-    for (long offset = 0; offset < bytes; ) {
-      offset += write(file, offset, bytes - offset);
+  /** Fills a range of a file. */
+  void fill(DiskFile file, long fromOffset, long toOffset) throws IOException {
+    for (long offset = fromOffset; offset < toOffset; ) {
+      offset += write(file, offset, toOffset - offset);
     }
   }
 

@@ -59,7 +59,7 @@ public final class Housekeeper {
     this.health = context.health();
     this.frontiers = frontiers;
     this.store = store;
-    this.space = new SpaceKeeper(context.clock(), frontiers, store, maxLogBytes);
+    this.space = new SpaceKeeper(context, frontiers, store, maxLogBytes);
     this.epochStarter = epochStarter;
     this.requests = new WaitList(context);
   }

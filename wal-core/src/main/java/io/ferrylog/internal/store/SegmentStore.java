@@ -1,5 +1,8 @@
 package io.ferrylog.internal.store;
 
+import io.ferrylog.internal.space.Standbys;
+import io.ferrylog.internal.space.WriteModes;
+import io.ferrylog.internal.space.Leftovers;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.ControlFile;
 import io.ferrylog.internal.directory.LogDirectory;
@@ -25,7 +28,6 @@ import io.ferrylog.internal.space.StoreSettings;
 import io.ferrylog.internal.space.Zeros;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -47,32 +49,36 @@ public final class SegmentStore implements Closeable {
   }
 
   private final LogDirectory directory;
+  private final StoreSettings settings;
   private final AtomicReference<Chain> chain;
   private final SparePool spares;
   private final SpareMaker maker;
   private final LentFiles lent;
+  private final Leftovers leftovers;
   private final Retention retention;
   private final SegmentReader reader;
   private final Resources resources = new Resources();
   private final ControlFile control;
 
   /** Takes charge of a directory that has been surveyed under its lock. */
-  public SegmentStore(LogDirectory directory, StoreSettings settings, Survey survey, Zeros zeros)
+  public SegmentStore(LogDirectory directory, StoreSettings settings, WriteModes modes, Survey survey, Zeros zeros)
       throws IOException {
     this.directory = directory;
+    this.settings = settings;
     this.chain = new AtomicReference<>(survey.chain());
-    this.spares = resources.add(new SparePool(directory, settings));
+    this.spares = resources.add(new SparePool(directory, settings, modes));
     this.lent = new LentFiles(directory);
+    this.leftovers = new Leftovers(directory, lent);
     long lastSequence = survey.files().isEmpty() ? 0 : survey.files().lastKey();
     this.maker =
-        resources.add(new SpareMaker(directory, settings, spares, zeros, lastSequence + 1));
+        resources.add(new SpareMaker(directory, settings, modes, spares, leftovers, zeros, lastSequence + 1));
     long archivedSequence = survey.control().state().start().archivedSequence();
     this.retention = new Retention(settings.archives(), archivedSequence, lent);
     this.reader = resources.add(new SegmentReader(directory));
     long headSequence = chain().segments().isEmpty() ? 0 : chain().head().sequence();
     for (SegmentFile file : survey.offChain().values()) {
       if (file.sequence() <= headSequence || lent.contains(file.sequence()) || !maker.adopt(file)) {
-        maker.addLeftover(file.sequence());
+        leftovers.add(file.sequence(), false);
       }
     }
     this.control =
@@ -81,6 +87,10 @@ public final class SegmentStore implements Closeable {
 
   public LogDirectory directory() {
     return directory;
+  }
+
+  public StoreSettings settings() {
+    return settings;
   }
 
   public Chain chain() {
@@ -93,6 +103,10 @@ public final class SegmentStore implements Closeable {
 
   public SparePool spares() {
     return spares;
+  }
+
+  Leftovers leftovers() {
+    return leftovers;
   }
 
   public Retention retention() {
@@ -123,6 +137,11 @@ public final class SegmentStore implements Closeable {
     Spare spare = provideSpare();
     extendChain(chain().head().next(spare.sequence(), spare.capacityBytes(), firstFrameLsn));
     spares.takeFile().close();
+  }
+
+  /** As {@link Standbys#replace}, for recovery. The epoch that it begins syncs the directory. */
+  public boolean replaceByStandby(SegmentHeader segment, long endLsn) throws IOException {
+    return maker.standbys().replace(segment.sequence(), segment.offsetOf(endLsn));
   }
 
   /** Notes, without forcing it, that all below an LSN is durable. For the flusher. */
@@ -172,7 +191,10 @@ public final class SegmentStore implements Closeable {
       }
     }
     maker.startEpoch(baseLsn);
-    leave(old.segments().subList(kept, old.segments().size()));
+    reader.keepOnly(next);
+    for (SegmentHeader cutOff : old.segments().subList(kept, old.segments().size())) {
+      leftovers.add(cutOff.sequence(), false);
+    }
   }
 
   /**
@@ -216,18 +238,17 @@ public final class SegmentStore implements Closeable {
     }
     control.update(state.next(state.epoch(), durableLsn, start, claims));
     chain.updateAndGet(current -> current.startingAt(start.firstLsn(), start.firstSequence()));
-    leave(old.segments().subList(0, old.countThrough(start.firstSequence() - 1)));
-    discardLeftovers();
-  }
-
-  private void leave(List<SegmentHeader> segments) {
     reader.keepOnly(chain());
-    segments.forEach(segment -> maker.addLeftover(segment.sequence()));
+    for (int i = 0; i < old.countThrough(start.firstSequence() - 1); i++) {
+      SegmentHeader freed = old.segments().get(i);
+      leftovers.add(freed.sequence(), old.endLsn(i) == freed.fullLsn());
+    }
+    discardLeftovers();
   }
 
   /** Recycles or deletes the segments that have left the chain, as far as that is not refused. */
   public void discardLeftovers() throws IOException {
-    maker.discardLeftovers(lent);
+    maker.discardLeftovers();
     reader.keepOnly(chain()); // again, since a reader with an older chain may have opened one
   }
 

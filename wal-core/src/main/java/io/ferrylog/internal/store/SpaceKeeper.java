@@ -1,5 +1,6 @@
 package io.ferrylog.internal.store;
 
+import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.disk.DiskFullException;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.frontier.Frontiers;
@@ -25,6 +26,7 @@ final class SpaceKeeper {
   private final Line line;
   private final SegmentStore store;
   private final SpareMaker maker;
+  private final LoadGauge gauge;
   private final long maxLogBytes;
 
   /** The end of the space that an append has asked for, until it is made or refused. */
@@ -35,12 +37,13 @@ final class SpaceKeeper {
   private long retryDelayNanos = FIRST_RETRY_NANOS;
   private long surplusDueNanos;
 
-  SpaceKeeper(Clock clock, Frontiers frontiers, SegmentStore store, long maxLogBytes) {
-    this.clock = clock;
+  SpaceKeeper(LogContext context, Frontiers frontiers, SegmentStore store, long maxLogBytes) {
+    this.clock = context.clock();
     this.frontiers = frontiers;
     this.line = frontiers.line();
     this.store = store;
     this.maker = store.maker();
+    this.gauge = new LoadGauge(context.counters(), store.settings().bulkBytes());
     this.maxLogBytes = maxLogBytes;
     this.surplusDueNanos = clock.nanoTime();
   }
@@ -54,6 +57,7 @@ final class SpaceKeeper {
       maker.tryAgain();
     }
     maker.setNeeded(Math.max(demandLsn, frontiers.reservedLsn()));
+    maker.setLoad(gauge.isBulkLoad(), demandLsn > 0);
     if (retryIsPlanned && nowNanos - retryDueNanos >= 0) {
       retryIsPlanned = false;
       retryDelayNanos = Math.min(2 * retryDelayNanos, LAST_RETRY_NANOS);
@@ -86,7 +90,7 @@ final class SpaceKeeper {
   private void planRetry(long nowNanos) {
     Throwable refusal = maker.refusal();
     boolean mayPass = refusal != null && !(refusal instanceof DiskFullException);
-    if (!mayPass && !maker.hasLeftovers()) {
+    if (!mayPass && store.leftovers().isEmpty()) {
       retryIsPlanned = false;
       retryDelayNanos = maker.hasWork() ? retryDelayNanos : FIRST_RETRY_NANOS;
     } else if (!retryIsPlanned) {

@@ -1,0 +1,38 @@
+package io.ferrylog.internal.format;
+
+import java.nio.ByteBuffer;
+
+/**
+ * Says that a segment file was not filled before use, so that it has blocks only as far as it has
+ * been written. It lies in the sector after the {@link SegmentHeader}, and is there before the file has its
+ * name.
+ *
+ * <pre>
+ *  512  "FERRYHOL"      520  the file's sequence number, big-endian
+ * </pre>
+ *
+ * The number makes the mark void once the file has been recycled under another name.
+ */
+public final class HollowMark {
+  private static final int OFFSET = SegmentHeader.ENCODED_BYTES;
+  private static final long MAGIC = 0x4645_5252_5948_4f4cL;
+
+  /** Where the mark ends in the file. */
+  public static final int END_OFFSET = OFFSET + 2 * Long.BYTES;
+
+  private HollowMark() {}
+
+  /** Puts the mark, or zeros, in a big-endian image of a file's first block. */
+  public static ByteBuffer put(ByteBuffer block, long sequence, boolean isHollow) {
+    return block
+        .putLong(OFFSET, isHollow ? MAGIC : 0)
+        .putLong(OFFSET + Long.BYTES, isHollow ? sequence : 0);
+  }
+
+  /** Returns whether a big-endian image of a file's start has the mark for this number. */
+  public static boolean isIn(ByteBuffer start, long sequence) {
+    return start.limit() >= END_OFFSET
+        && start.getLong(OFFSET) == MAGIC
+        && start.getLong(OFFSET + Long.BYTES) == sequence;
+  }
+}

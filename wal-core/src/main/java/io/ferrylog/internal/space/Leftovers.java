@@ -1,0 +1,70 @@
+package io.ferrylog.internal.space;
+
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.SegmentFile;
+import io.ferrylog.internal.disk.DiskFullException;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/**
+ * The segment files that the control file does not name and that are no spares, until they are
+ * reused or deleted. For one thread at a time.
+ */
+public final class Leftovers {
+  /** Gives a file whose every block is written a new name and use. */
+  @FunctionalInterface
+  interface Reuse {
+    /** Returns false if there is no use for it. */
+    boolean tryReuse(Path file, long sizeBytes) throws IOException;
+  }
+
+  private record Leftover(long sequence, boolean wasFull) {}
+
+  private final LogDirectory directory;
+  private final LentFiles lent;
+  private final Deque<Leftover> waiting = new ArrayDeque<>();
+
+  public Leftovers(LogDirectory directory, LentFiles lent) {
+    this.directory = directory;
+    this.lent = lent;
+  }
+
+  /** {@code wasFull} says that records reached its end, so that even a hollow one has its blocks. */
+  public void add(long sequence, boolean wasFull) {
+    waiting.add(new Leftover(sequence, wasFull));
+  }
+
+  public boolean isEmpty() {
+    return waiting.isEmpty();
+  }
+
+  /** Reuses or deletes each, and keeps for later those for which that is refused. */
+  void discard(Reuse reuse) {
+    for (int count = waiting.size(); count > 0; count--) {
+      Leftover leftover = waiting.remove();
+      try {
+        if (!tryReuse(leftover, reuse)) {
+          directory.disk().delete(directory.segment(leftover.sequence));
+        }
+        lent.forget(leftover.sequence);
+      } catch (IOException e) {
+        waiting.add(leftover);
+      }
+    }
+  }
+
+  private boolean tryReuse(Leftover leftover, Reuse reuse) throws IOException {
+    SegmentFile file =
+        lent.contains(leftover.sequence) ? null : SegmentFile.read(directory, leftover.sequence);
+    try {
+      return file != null
+          && (leftover.wasFull || !file.isHollow())
+          && reuse.tryReuse(directory.segment(leftover.sequence), file.sizeBytes());
+    } catch (DiskFullException | NoSuchFileException e) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package io.ferrylog;
+
+import io.ferrylog.sim.SimulatedDisk;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** Brings a log of {@link Logs#small} segments to where it writes to a hollow one. */
+final class BulkLoads {
+  private static final int MAX_ROUNDS = 100;
+
+  private BulkLoads() {}
+
+  /** Appends and syncs until the head is hollow and has room for a quarter of a segment more. */
+  static NavigableMap<Long, ByteBuffer> untilHollow(Wal wal, SimulatedDisk disk) throws IOException {
+    NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+      records.putAll(Logs.append(wal, 1, 25_000));
+      wal.sync();
+      if (!wal.stats().preallocated() && hasRoom(wal, disk)) {
+        return records;
+      }
+    }
+    throw new AssertionError("A bulk load did not get a hollow segment");
+  }
+
+  private static boolean hasRoom(Wal wal, SimulatedDisk disk) throws IOException {
+    return disk.files().hasHole(head(wal, disk), 40 << 10);
+  }
+
+  /** Returns the segment that is being written, of a log that has freed none. */
+  static Path head(Wal wal, SimulatedDisk disk) throws IOException {
+    return disk.files().list(Logs.DIRECTORY, ".wal").get(wal.stats().segments() - 1);
+  }
+
+  static List<Path> standbys(SimulatedDisk disk) throws IOException {
+    return disk.files().list(Logs.DIRECTORY, "").stream()
+        .filter(file -> file.toString().contains("standby"))
+        .toList();
+  }
+}
