@@ -4,6 +4,7 @@ import static io.ferrylog.Eventually.MOMENT;
 import static io.ferrylog.Eventually.PATIENCE;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -109,6 +110,18 @@ class FullLogTest extends OnSimulatedDisk {
         .isInstanceOf(RecordTooLargeException.class)
         .hasMessageContaining("maxLogBytes");
     assertThat(wal.append(payload(1, CAP_BYTES - 8))).isPositive();
+  }
+
+  /** Each has a slot of its own, which knows nothing of what the others have appended. */
+  @Test
+  void threadsThatTakeTurnsStopExactlyAtTheCap() throws Exception {
+    Wal wal = open(Logs.small().maxLogBytes(20_000));
+
+    for (int i = 0; i < 80; i++) {
+      Actor.calling(() -> catchThrowable(() -> wal.append(new byte[392]))).result();
+    }
+
+    assertThat(wal.stats().retainedBytes()).isEqualTo(20_000);
   }
 
   @Test

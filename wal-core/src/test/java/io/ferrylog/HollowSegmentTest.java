@@ -171,6 +171,9 @@ class HollowSegmentTest extends OnSimulatedDisk {
   void smallCommitsAfterABulkLoadFindTheirBlocksWritten() throws Exception {
     Wal wal = openHollow(Logs.small());
     Path head = BulkLoads.head(wal, disk);
+    for (int i = 0; i < 10; i++) {
+      commit(wal, 1, 10);
+    }
     List<Call> writes = watch(SEGMENT_WRITE.and(call -> call.path().equals(head)));
 
     commit(wal, 1, 5000);

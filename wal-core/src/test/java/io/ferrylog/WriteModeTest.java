@@ -64,13 +64,15 @@ class WriteModeTest extends OnSimulatedDisk {
 
   @Test
   void bulkLoadOnRecycledSegmentsUsesTheCacheAndCommitsThereDoNot() throws Exception {
-    Wal wal = open(Logs.small().segmentBytes(1 << 20).bufferBytes(1 << 20));
-    for (int round = 0; commitsDirectly(wal, 200_000); round++) {
+    Wal wal = open();
+    for (int round = 0; commitsDirectly(wal, 100_000); round++) {
       assertThat(round).isLessThan(200);
       wal.truncateBefore(wal.nextLsn());
     }
 
-    assertThat(commitsDirectly(wal, 100)).isTrue();
+    for (int round = 0; !commitsDirectly(wal, 100); round++) {
+      assertThat(round).isLessThan(20);
+    }
   }
 
   @Test

@@ -139,18 +139,24 @@ public final class Ring implements Closeable {
    * @param unique eight bytes that are not there already, but for a chance of one in 2^64
    */
   public void checkWritable(int offset, int bytes, long unique) {
-    int at = offset;
-    if (bytes
-        >= Long.BYTES) { // This needs no read of the old bytes, which are seldom in the cache.
-      body.putLong(at, unique);
-      checkStored(readBack.getLong(at) == unique);
-      at = nextPage(at);
+    if (bytes < Long.BYTES) {
+      for (int at = offset; at < offset + bytes; at++) {
+        byte probe = (byte) ~readBack.get(at);
+        body.put(at, probe);
+        checkStored(readBack.get(at) == probe);
+      }
+      return;
     }
-    for (; at < offset + bytes; at = nextPage(at)) {
-      byte probe = (byte) ~readBack.get(at);
-      body.put(at, probe);
-      checkStored(readBack.get(at) == probe);
+    // These stores need no read of the old bytes, which are seldom in the cache.
+    probe(offset, unique);
+    for (int page = nextPage(offset); page < offset + bytes; page += Lsns.BLOCK_BYTES) {
+      probe(Math.min(page, offset + bytes - Long.BYTES), ~unique);
     }
+  }
+
+  private void probe(int offset, long unique) {
+    body.putLong(offset, unique);
+    checkStored(readBack.getLong(offset) == unique);
   }
 
   private static int nextPage(int offset) {

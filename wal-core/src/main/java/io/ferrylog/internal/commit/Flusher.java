@@ -118,12 +118,13 @@ public final class Flusher {
     long expectedNanos = flushTime.expectedNanos();
     gathering.afterForce(released, waiting, expectedNanos, nowNanos);
 
+    boolean isFast = expectedNanos > 0 && expectedNanos < FAST_FLUSH_NANOS;
+    frontiers.setDiskIsFast(isFast);
+    spinningPays = isFast && frontiers.areCommitsBackToBack();
     long arrivals = frontiers.collectCommitters();
-    boolean backToBack =
-        frontiers.lowestAwaitedLsn() != NOBODY
-            || (released > 0 && frontiers.spinFlusher(arrivals + 1, true, SPIN_NANOS));
-    spinningPays = backToBack && expectedNanos > 0 && expectedNanos < FAST_FLUSH_NANOS;
-    frontiers.letCommittersSpin(spinningPays);
+    if (released > 0 && frontiers.areCommitsBackToBack() && frontiers.lowestAwaitedLsn() == NOBODY) {
+      frontiers.spinFlusher(arrivals + 1, true, SPIN_NANOS);
+    }
   }
 
   private void gather(long arrivals, long nanos) {

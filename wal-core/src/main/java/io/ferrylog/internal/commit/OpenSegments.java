@@ -24,6 +24,9 @@ final class OpenSegments implements Closeable {
   /** Bounds the descriptors when tiny segments fill faster than they are forced. */
   private static final int MAX_FILES = 32;
 
+  /** Pipelined commits force a few times the least bulk, and are still faster past the cache. */
+  private static final int CACHED_FROM_BULKS = 8;
+
   private final SegmentStore store;
   private final Followers followers;
   private final Counters counters;
@@ -64,13 +67,15 @@ final class OpenSegments implements Closeable {
   /**
    * Writes whole blocks that fit in the head.
    *
-   * @param isBulk false if they belong to a small commit, which new blocks would slow down
+   * @param forceBytes about how much the next force will cover
    */
-  void write(ByteBuffer blocks, long lsn, boolean isBulk) throws IOException {
+  void write(ByteBuffer blocks, long lsn, long forceBytes) throws IOException {
     int bytes = blocks.remaining();
     SegmentOutput file = file(newest);
-    boolean directly = file.choosesDirect(followers.areCloseAt(lsn), isBulk);
-    if (!isBulk) {
+    long bulkBytes = store.settings().bulkBytes();
+    boolean directly =
+        file.choosesDirect(followers.areCloseAt(lsn), forceBytes >= CACHED_FROM_BULKS * bulkBytes);
+    if (forceBytes < bulkBytes) {
       file.fillAhead(head.offsetOf(lsn) + bytes, zeros, directly);
     }
     file.write(blocks, head.offsetOf(lsn), directly);

@@ -54,6 +54,9 @@ public final class Sink implements Closeable {
 
   private boolean headIsOutOfSpace;
 
+  /** A moving average, so that one small force in a bulk load does not change how it is written. */
+  private long usualForceBytes;
+
   /** A monitor is not fair, so a busy writer stands back by itself or it would starve commits. */
   private volatile boolean flusherWantsTurn;
 
@@ -124,6 +127,7 @@ public final class Sink implements Closeable {
         targetLsn = targetLsn == 0 ? frontiers.publishedLsn() : targetLsn;
         forWriter = writerNeedsForce;
         complete = writeTo(targetLsn, targetLsn);
+        usualForceBytes += (targetLsn - frontiers.durableLsn() - usualForceBytes) / 4;
         headNumber = segments.headNumber();
         outOfSpace = headIsOutOfSpace;
       }
@@ -261,8 +265,7 @@ public final class Sink implements Closeable {
       int offset = ring.offsetOf(startLsn);
       blocks = view.limit(offset + bytes).position(offset);
     }
-    boolean isBulk = targetLsn - frontiers.durableLsn() >= store.settings().bulkBytes();
-    segments.write(blocks, startLsn, isBulk);
+    segments.write(blocks, startLsn, Math.max(usualForceBytes, targetLsn - frontiers.durableLsn()));
     return startLsn + bytes;
   }
 

@@ -24,12 +24,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <h2>Who moves them</h2>
  *
- * <p><b>Reserved.</b> An appender claims a slot by putting {@code reserved} in it, as a floor for
- * the LSN that it is about to get. It adds its size to {@code reserved}, raises the floor to its
- * LSN, copies, and frees the slot. It adds only if there is room in the ring, on the disk and under
- * the cap, and otherwise waits in the {@link Line}, holding nothing. That is checked before the
- * add, so each slot can overshoot by one small record, for which the disk keeps space. Larger
- * records reserve by compare-and-set, and never overshoot.
+ * <p><b>Reserved.</b> An appender claims a slot, whose last append ended at a floor for the LSN that
+ * it is about to get. It adds its size to {@code reserved}, raises the floor to its LSN, copies, and
+ * frees the slot. It adds only if there is room in the ring, on the disk and under the cap, and
+ * otherwise waits in the {@link Line}, holding nothing. That is checked before the add, by a value
+ * of {@code reserved} no older than the slot's last append. So each slot can overshoot by one small
+ * record, for which the disk keeps space. Larger records reserve by compare-and-set, and never
+ * overshoot.
  *
  * <p><b>Published</b> is announced by nobody. Whoever wants to know reads {@code reserved} and then
  * the floors: an append below that value claimed its slot earlier, so it is either seen there or
@@ -97,6 +98,7 @@ public final class Frontiers {
   private final Slots slots;
   private final Line line;
   private final Spinner spinner;
+  private final Rhythm rhythm;
 
   private final PaddedLongs moving = new PaddedLongs(2);
   private volatile long writtenLsn;
@@ -104,6 +106,12 @@ public final class Frontiers {
 
   /** How far small newcomers may reserve: all the limits in one value, for one read an append. */
   private volatile long admitLsn;
+
+  /**
+   * The same while {@code reserved} is far below it and appends are not paused, or else 0. Appends
+   * then need not read {@code reserved}, which would fetch its cache line once more.
+   */
+  private volatile long farLimitLsn;
 
   private volatile long epochBaseLsn;
   private volatile long salt;
@@ -114,7 +122,7 @@ public final class Frontiers {
 
   private final AtomicLong writeWantedLsn = new AtomicLong();
   private final AtomicLong forceWantedLsn = new AtomicLong();
-  private volatile boolean committersSpin;
+  private volatile boolean diskIsFast;
 
   private final WaitList publishWaiters;
   private final WaitList writeWaiters;
@@ -144,6 +152,7 @@ public final class Frontiers {
     this.slots = new Slots(health, this, ring);
     this.line = new Line(context, this);
     this.spinner = new Spinner(context.clock());
+    this.rhythm = new Rhythm(context.clock());
     this.publishWaiters = new WaitList(context);
     this.writeWaiters = new WaitList(context);
     this.committers = new WaitList(context);
@@ -190,7 +199,7 @@ public final class Frontiers {
   }
 
   public @Nullable Unfinished oldestUnfinished() {
-    return slots.oldest();
+    return slots.oldest(publishedLsn());
   }
 
   /** Returns how many threads and futures have waited for a force. */
@@ -217,21 +226,27 @@ public final class Frontiers {
   /** As above. A newcomer leaves room for those in the line. */
   @Nullable Slot tryReserve(int bytes, boolean mayOvershoot, boolean isNewcomer) {
     Thread thread = Thread.currentThread();
-    slots.checkNotEncoding(thread);
-    // During a pause no slot is claimed, or threads that keep trying would never let the log drain.
-    long floorLsn = moving.getVolatile(RESERVED);
-    Slot slot = floorLsn < 0 ? null : slots.claim(thread, floorLsn);
+    if (farLimitLsn == 0 && isPaused()) {
+      // No slot is claimed, or threads that keep trying would never let the log drain.
+      slots.checkNotEncoding(thread);
+      return null;
+    }
+    Slot slot = slots.claim(thread);
     if (slot == null) {
       return null;
     }
     try {
       long lsn =
-          mayOvershoot && bytes <= maxAtomicAddBytes ? add(bytes) : addExactly(bytes, isNewcomer);
+          mayOvershoot && bytes <= maxAtomicAddBytes ? add(slot, bytes) : addExactly(bytes, isNewcomer);
       if (lsn < 0) {
         slot.release();
         return null;
       }
-      slot.begin(thread, lsn, bytes);
+      slot.begin(thread, lsn, bytes, salt);
+      long limitLsn = farLimitLsn;
+      if (limitLsn != 0 && lsn + bytes + maxAtomicAddBytes > limitLsn) {
+        farLimitLsn = 0; // so that only appends that race overshoot
+      }
       return slot;
     } catch (Throwable e) {
       slot.abandonedFor = e;
@@ -240,17 +255,22 @@ public final class Frontiers {
   }
 
   /** The result is negative during a pause, so the add itself refuses. */
-  private long add(int bytes) {
+  private long add(Slot slot, int bytes) {
     // Read while holding the slot, or any number of threads could overshoot with one stale value.
+    boolean admitted = slot.lastEndLsn() + bytes <= farLimitLsn || admitsSmall(bytes);
+    return admitted && health.isRunning() ? moving.getAndAdd(RESERVED, bytes) : REFUSED;
+  }
+
+  private boolean admitsSmall(int bytes) {
     long lsn = moving.getVolatile(RESERVED);
-    boolean admitted = lsn >= 0 && lsn + bytes <= admitLsn && health.isRunning();
-    return admitted ? moving.getAndAdd(RESERVED, bytes) : REFUSED;
+    return lsn >= 0 && lsn + bytes <= admitLsn;
   }
 
   /** Called by the log's threads after each change to one of the limits. */
   synchronized void updateAdmitLsn() {
     long endLsn = Math.min(line.limitLsn(), Math.min(roomEndLsn(), unforcedEndLsn()));
     admitLsn = Math.min(endLsn - line.bytesAhead(), line.gateLsn());
+    farLimitLsn = admitsSmall(maxAtomicAddBytes) ? admitLsn : 0;
   }
 
   private long addExactly(int bytes, boolean isNewcomer) {
@@ -285,10 +305,6 @@ public final class Frontiers {
 
   long roomEndLsn() {
     return Lsns.alignDown(writtenLsn) + ring.capacityBytes();
-  }
-
-  long salt() {
-    return salt;
   }
 
   /** Wakes those who sleep until {@code reserved} gets here. The add was the fence for this. */
@@ -370,10 +386,11 @@ public final class Frontiers {
     if (durableLsn < endLsn) {
       BooleanSupplier isOver = () -> durableLsn >= endLsn || health.hasFailed();
       Waiter waiter = joinCommitters(endLsn);
-      if (committersSpin) {
+      if (rhythm.noteArrival() && diskIsFast) {
         spinner.spinUntil(isOver, COMMITTER_SPIN_NANOS);
       }
       committers.await(waiter, isOver);
+      rhythm.noteReturn();
       isDurableOrThrow(endLsn);
     }
   }
@@ -538,9 +555,16 @@ public final class Frontiers {
     archiveAlarm.check(lsn);
   }
 
-  /** Sets whether committers spin before they park. */
-  public void letCommittersSpin(boolean spin) {
-    committersSpin = spin;
+  /** Sets whether a force is short enough to spin through. */
+  public void setDiskIsFast(boolean isFast) {
+    if (diskIsFast != isFast) {
+      diskIsFast = isFast;
+    }
+  }
+
+  /** Returns whether committers have lately come straight back with their next record. */
+  public boolean areCommitsBackToBack() {
+    return rhythm.isBackToBack();
   }
 
   /**
@@ -650,6 +674,7 @@ public final class Frontiers {
       pausedAtLsn = lsn;
       moving.compareAndSet(RESERVED, lsn, lsn | PAUSED);
     }
+    updateAdmitLsn();
     requestForce(pausedAtLsn);
   }
 

@@ -37,9 +37,10 @@ public final class Slot {
   private ByteBuffer view;
 
   private @Nullable Thread thread;
+  private long salt;
   private long startLsn;
   private long cursorLsn;
-  private long endLsn;
+  private long endLsn = Slots.FIRST_FLOOR_LSN;
 
   /** Plain, since a thread only ever asks whether it finds its own id here. */
   private long encodingThreadId = NOT_ENCODING;
@@ -60,15 +61,21 @@ public final class Slot {
   }
 
   /** Starts to fill the space from an LSN on. */
-  void begin(Thread owner, long lsn, int bytes) {
+  void begin(Thread owner, long lsn, int bytes, long epochSalt) {
     // Raised before any wait: a floor left lower could hold back the very write that makes room.
     slots.raiseFloor(index, lsn);
     if (thread != owner) { // spares most appends the collector's write barrier
       thread = owner;
     }
+    salt = epochSalt;
     startLsn = lsn;
     cursorLsn = lsn;
     endLsn = lsn + bytes;
+  }
+
+  /** Returns where the last reservation in this slot ended, whichever thread made it. */
+  long lastEndLsn() {
+    return endLsn;
   }
 
   /** Returns the LSN of the next frame. */
@@ -182,7 +189,7 @@ public final class Slot {
   }
 
   private long header(int length, int flags) {
-    return Frame.header(length, flags, (int) crc.getValue(), cursorLsn, frontiers.salt());
+    return Frame.header(length, flags, (int) crc.getValue(), cursorLsn, salt);
   }
 
   private ByteBuffer viewOf(int offset, int length) {
@@ -196,18 +203,18 @@ public final class Slot {
       frontiers.endStall(stall, startLsn, endLsn);
     }
     int offset = ring.offsetOf(cursorLsn);
-    ring.checkWritable(offset, bytes, cursorLsn ^ frontiers.salt());
+    ring.checkWritable(offset, bytes, cursorLsn ^ salt);
     return offset;
   }
 
   private void closePiece(int offset, int bytes) {
-    ring.wrapOverhang(offset + bytes, cursorLsn ^ frontiers.salt());
+    ring.wrapOverhang(offset + bytes, cursorLsn ^ salt);
     cursorLsn += bytes;
   }
 
   /** Publishes the frames. The object may belong to another thread at once. */
   public void release() {
-    slots.release(index);
+    slots.release(index, endLsn);
   }
 
   boolean isEncodingOn(Thread candidate) {

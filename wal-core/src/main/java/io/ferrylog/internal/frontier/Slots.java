@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The appends that are under way. Each holds a slot, whose <em>floor</em> is at or below its LSN.
- * Any thread may call any method.
+ * A free slot has the end of its last append, negated, and that is the next one's first floor. So
+ * claiming reads nothing that other appenders write. Any thread may call any method.
  */
 final class Slots {
   static final int COUNT =
@@ -17,7 +18,7 @@ final class Slots {
   /** Threads with neighbouring ids get slots whose objects share no cache line. */
   private static final int SPREAD = 5;
 
-  private static final long FREE = 0;
+  static final long FIRST_FLOOR_LSN = 1;
 
   private final Health health;
   private final PaddedLongs floors = new PaddedLongs(COUNT);
@@ -30,6 +31,7 @@ final class Slots {
     this.health = health;
     for (int i = 0; i < COUNT; i++) {
       slots[i] = new Slot(frontiers, this, ring, i);
+      release(i, FIRST_FLOOR_LSN);
     }
   }
 
@@ -38,19 +40,31 @@ final class Slots {
     return (int) thread.getId() * SPREAD & (COUNT - 1);
   }
 
-  /** Takes a slot and sets its floor, or returns null if all are taken. */
-  @Nullable Slot claim(Thread thread, long floorLsn) {
+  /** Takes a slot, or returns null if all are taken. It refuses as {@link #checkNotEncoding}. */
+  @Nullable Slot claim(Thread thread) {
     int home = homeOf(thread);
-    if (floors.compareAndSet(home, FREE, floorLsn)) {
-      return slots[home];
-    }
-    for (int step = 1; step < COUNT; step++) {
+    // An encoder that calls the log holds its thread's own slot, or is counted.
+    return displacedEncoders.get() == 0 && tryClaim(home) ? slots[home] : claimAny(thread, home);
+  }
+
+  private @Nullable Slot claimAny(Thread thread, int home) {
+    checkNotEncoding(thread);
+    for (int step = 0; step < COUNT; step++) {
       int index = (home + step) & (COUNT - 1);
-      if (floors.getVolatile(index) == FREE && floors.compareAndSet(index, FREE, floorLsn)) {
+      if (tryClaim(index)) {
         return slots[index];
       }
     }
     return null;
+  }
+
+  private boolean tryClaim(int index) {
+    long floor = floors.getVolatile(index);
+    return isFree(floor) && floors.compareAndSet(index, floor, -floor);
+  }
+
+  private static boolean isFree(long floor) {
+    return floor < 0;
   }
 
   void raiseFloor(int index, long lsn) {
@@ -58,8 +72,8 @@ final class Slots {
   }
 
   /** A release store: whoever sees the slot free also sees the bytes that were copied. */
-  void release(int index) {
-    floors.setRelease(index, FREE);
+  void release(int index, long endLsn) {
+    floors.setRelease(index, -endLsn);
   }
 
   /**
@@ -70,7 +84,7 @@ final class Slots {
     long lsn = ceilingLsn;
     for (int i = 0; i < COUNT; i++) {
       long floor = floors.getVolatile(i);
-      if (floor != FREE && floor < lsn) {
+      if (!isFree(floor) && floor < lsn) {
         lsn = floor;
         if (floor <= knownLsn) {
           failIfAbandoned(slots[i]);
@@ -91,7 +105,7 @@ final class Slots {
   int countBusy() {
     int busy = 0;
     for (int i = 0; i < COUNT; i++) {
-      if (floors.getVolatile(i) != FREE) {
+      if (!isFree(floors.getVolatile(i))) {
         busy += slots[i].abandonedFor == null ? 1 : 0;
         failIfAbandoned(slots[i]);
       }
@@ -100,13 +114,13 @@ final class Slots {
   }
 
   /** Returns the oldest unfinished append. It is exact for one that has stalled. */
-  Frontiers.@Nullable Unfinished oldest() {
+  Frontiers.@Nullable Unfinished oldest(long publishedLsn) {
     Frontiers.Unfinished oldest = null;
     for (int i = 0; i < COUNT; i++) {
       long floor = floors.getVolatile(i);
       Thread thread = slots[i].thread();
-      if (floor != FREE && thread != null && (oldest == null || floor < oldest.lsn())) {
-        oldest = new Frontiers.Unfinished(floor, thread);
+      if (!isFree(floor) && thread != null && (oldest == null || floor < oldest.lsn())) {
+        oldest = new Frontiers.Unfinished(Math.max(floor, publishedLsn), thread);
       }
     }
     return oldest;
