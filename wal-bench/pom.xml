@@ -104,6 +104,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- It runs on the Agrona above, which is newer than its own. -->
+    <dependency>
+      <groupId>io.aeron</groupId>
+      <artifactId>aeron-archive</artifactId>
+      <version>1.51.0</version>
+    </dependency>
     <!-- Release 1 needs it, when it takes turns with this build. -->
     <dependency>
       <groupId>org.jctools</groupId>
@@ -125,6 +131,13 @@
               <version>${jmh.version}</version>
             </path>
           </annotationProcessorPaths>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Aeron's tests need these. -->
+          <argLine>--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED --add-opens=java.base/java.util.zip=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED -Dchronicle.analytics.disable=true</argLine>
         </configuration>
       </plugin>
       <plugin>

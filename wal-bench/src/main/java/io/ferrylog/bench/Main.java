@@ -54,13 +54,15 @@ public final class Main implements Callable<Integer> {
 
   @Mixin ForkOptions forkOptions = new ForkOptions();
 
-  @Option(names = "--resume", description = "Go on with the last run, skipping what succeeded.")
+  @Option(names = "--resume", description = "Go on with the last run, skipping its clean rounds.")
   boolean resume;
 
   @Option(names = "--report", description = "Measure nothing; report on the saved results.")
   boolean reportOnly;
 
-  @Option(names = "--page", description = "Also put the tables and charts into this page.")
+  @Option(
+      names = "--page",
+      description = "Also fill this page, if every figure has five clean rounds.")
   @Nullable Path page;
 
   @Option(names = "--list", description = "List the groups and their cases.")
@@ -104,6 +106,7 @@ public final class Main implements Callable<Integer> {
         console.printf("%-20s %s%n", group.name(), group.title());
         group.cases().forEach(each -> console.printf("  %-18s %s%n", each.name(), each.title()));
       }
+      console.printf("%-20s %s%n", Cases.HEADLINE, String.join(", ", Cases.HEADLINE_GROUPS));
       return 0;
     }
     Path home = Files.createDirectories(selection.isSearch() ? out.resolve("search") : out);
@@ -120,12 +123,12 @@ public final class Main implements Callable<Integer> {
       console.printf("%n%s%n", new Report(groups, shown).targets());
     }
     Page.create(home.resolve("report.md"), report);
-    if (page != null) {
-      Page.update(page, report);
-    }
     console.println("All figures and charts: " + home.resolve("report.md"));
     if (failures > 0) {
       console.println(failures + " trials failed; see " + home.resolve("jmh.log"));
+    }
+    if (page != null) {
+      Page.publish(page, report);
     }
     return failures == 0 ? 0 : 1;
   }

@@ -83,6 +83,11 @@ public final class LockedLog implements Log {
   }
 
   @Override
+  public void drain() throws IOException {
+    buffer.flush(buffer.appended());
+  }
+
+  @Override
   public void discardOld() {
     storage.discardDurable();
   }

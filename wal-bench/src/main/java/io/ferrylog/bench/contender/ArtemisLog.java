@@ -99,6 +99,11 @@ final class ArtemisLog implements Log {
   }
 
   @Override
+  public void drain() throws Exception {
+    commit(new byte[1]);
+  }
+
+  @Override
   public void discardOld() {
     // The journal reclaims each file by itself.
   }

@@ -77,6 +77,13 @@ final class BareFile implements Log {
   }
 
   @Override
+  public void drain() throws IOException {
+    write((int) (unwrittenBytes + BLOCK_BYTES - 1) & -BLOCK_BYTES);
+    unwrittenBytes = 0;
+    channel.force(false);
+  }
+
+  @Override
   public void discardOld() {
     // The file is overwritten in place.
   }

@@ -33,6 +33,7 @@ final class BookKeeperLog implements Log {
       };
 
   private final Journal journal;
+  private final UnsyncedFiles files;
   private final boolean pooledEntries;
 
   BookKeeperLog(Usage usage, Settings settings) throws IOException {
@@ -68,6 +69,7 @@ final class BookKeeperLog implements Log {
             new LedgerDirsManager(conf, ledgers, new DiskChecker(FULL_DISK, FULL_DISK)),
             NullStatsLogger.INSTANCE,
             PooledByteBufAllocator.DEFAULT);
+    files = new UnsyncedFiles(journals.toPath(), ".txn", false);
     journal.start();
   }
 
@@ -94,6 +96,13 @@ final class BookKeeperLog implements Log {
             : Unpooled.wrappedBuffer(record);
     journal.logAddEntry(0, 0, entry, ackBeforeSync, callback, context);
     entry.release();
+  }
+
+  @Override
+  public void drain() throws Exception {
+    commit(new byte[1]);
+    // Without syncData, that has only brought the queue into the page cache.
+    files.force();
   }
 
   @Override

@@ -19,8 +19,8 @@ import net.openhft.chronicle.wire.DocumentContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chronicle Queue. Nothing syncs it in the background, so its appends promise less than those of
- * the other logs: they reach the disk when the kernel chooses, or never if deleted first.
+ * Chronicle Queue. Without {@code backgroundSync} its appends promise less than those of the other
+ * logs: they reach the disk when the kernel chooses or a trial ends, or never if deleted first.
  */
 final class ChronicleLog implements Log {
   static {
@@ -29,6 +29,7 @@ final class ChronicleLog implements Log {
 
   private final Path directory;
   private final SingleChronicleQueue queue;
+  private final UnsyncedFiles files;
   private final ThreadLocal<Writer> writers = ThreadLocal.withInitial(Writer::new);
   private final @Nullable Writer sharedWriter;
 
@@ -47,6 +48,9 @@ final class ChronicleLog implements Log {
             .blockSize(settings.number("blockBytes", 64 << 20))
             .syncMode(SyncMode.valueOf(settings.choice("syncMode", "NONE", "ASYNC", "SYNC")))
             .build();
+    files =
+        new UnsyncedFiles(
+            directory, SingleChronicleQueue.SUFFIX, settings.flag("backgroundSync", false));
     sharedWriter = settings.flag("shareAppender", false) ? new Writer() : null;
   }
 
@@ -72,11 +76,16 @@ final class ChronicleLog implements Log {
   }
 
   @Override
+  public void drain() throws IOException {
+    files.force();
+  }
+
+  @Override
   public void discardOld() throws IOException {
     List<Path> cycles;
-    try (Stream<Path> files = Files.list(directory)) {
+    try (Stream<Path> all = Files.list(directory)) {
       cycles =
-          files.filter(f -> f.toString().endsWith(SingleChronicleQueue.SUFFIX)).sorted().toList();
+          all.filter(f -> f.toString().endsWith(SingleChronicleQueue.SUFFIX)).sorted().toList();
     }
     // An appender may still be finishing the file before the newest.
     for (Path old : cycles.subList(0, Math.max(0, cycles.size() - 2))) {
@@ -85,7 +94,8 @@ final class ChronicleLog implements Log {
   }
 
   @Override
-  public void close() {
+  public void close() throws InterruptedException {
+    files.stop();
     queue.close();
   }
 

@@ -4,6 +4,7 @@ import io.ferrylog.bench.baseline.LockedLog;
 import io.ferrylog.bench.log.Log;
 import io.ferrylog.bench.log.Settings;
 import io.ferrylog.bench.log.Usage;
+import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -15,6 +16,7 @@ public enum Contender {
   BOOKKEEPER,
   ARTEMIS,
   CHRONICLE,
+  AERON,
   /** The baseline: one lock around a buffer, and a group commit. */
   LOCKED,
   /** The limit: the same I/O with no log. */
@@ -40,7 +42,7 @@ public enum Contender {
 
   /** Whether it is a log that Ferrylog is compared with. */
   public boolean isPeer() {
-    return List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, LOCKED).contains(this);
+    return List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, AERON, LOCKED).contains(this);
   }
 
   /** How many segments it must fill and discard until it writes into a file that it has used. */
@@ -62,8 +64,9 @@ public enum Contender {
           case BOOKKEEPER -> new BookKeeperLog(usage, settings);
           case ARTEMIS -> new ArtemisLog(usage, settings);
           case CHRONICLE -> new ChronicleLog(usage, settings);
+          case AERON -> new AeronLog(usage, settings);
           case LOCKED -> LockedLog.open(usage, settings);
-          case BARE -> new BareFile(usage, settings);
+          case BARE -> openBare(usage, settings);
           case ATOMIC_ADD, SPINLOCK -> throw new IllegalArgumentException(label() + " is no log");
         };
     try {
@@ -73,5 +76,13 @@ public enum Contender {
       throw e;
     }
     return log;
+  }
+
+  private static Log openBare(Usage usage, Settings settings) throws IOException {
+    if (usage.syncInBackground() && !usage.recycling()) {
+      return new GrowingBareFile(usage, settings);
+    }
+    Log file = new BareFile(usage, settings);
+    return settings.flag("handOff", false) ? new HandOff(file) : file;
   }
 }

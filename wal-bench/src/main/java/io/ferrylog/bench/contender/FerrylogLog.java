@@ -45,6 +45,11 @@ public final class FerrylogLog implements Log {
   }
 
   @Override
+  public void drain() throws IOException {
+    wal.sync();
+  }
+
+  @Override
   public void discardOld() throws IOException {
     wal.truncateBefore(wal.durableLsn());
   }

@@ -9,6 +9,7 @@ import java.util.List;
 
 /** What the peers need of the JVM that they run in. Ferrylog needs none of it. */
 public final class PeerRuntime {
+  private static final String SHARED_MEMORY_PROPERTY = "bench.sharedMemory";
   private static final List<String> LIBRARIES =
       List.of("/lib/linux-x86_64/libartemis-native-64.so", "/librocksdbjni-linux64.so");
   private static final List<String> OPENED_PACKAGES =
@@ -18,6 +19,7 @@ public final class PeerRuntime {
           "java.base/java.lang.reflect",
           "java.base/java.nio",
           "java.base/java.util",
+          "java.base/java.util.zip",
           "java.base/jdk.internal.misc",
           "java.base/jdk.internal.ref",
           "java.base/sun.nio.ch",
@@ -25,8 +27,12 @@ public final class PeerRuntime {
 
   private PeerRuntime() {}
 
-  /** Opens the JDK's internals, and turns off reporting and the checks meant for development. */
-  public static List<String> jvmFlags() {
+  /**
+   * Opens the JDK's internals, and turns off reporting and the checks meant for development.
+   *
+   * @param sharedMemory a directory on tmpfs for Aeron's buffers, which the caller removes
+   */
+  public static List<String> jvmFlags(Path sharedMemory) {
     List<String> flags = new ArrayList<>();
     OPENED_PACKAGES.forEach(name -> flags.add("--add-opens=" + name + "=ALL-UNNAMED"));
     flags.add("-Dchronicle.analytics.disable=true");
@@ -35,7 +41,14 @@ public final class PeerRuntime {
     flags.add("-Djvm.resource.tracing=false");
     flags.add("-Dio.netty.leakDetection.level=disabled");
     flags.add("-Dio.netty.tryReflectionSetAccessible=true");
+    flags.add("-Dagrona.disable.bounds.checks=true");
+    flags.add("-D" + SHARED_MEMORY_PROPERTY + "=" + sharedMemory);
     return flags;
+  }
+
+  /** The directory that {@link #jvmFlags} was given, or {@code fallback} in a JVM without them. */
+  static Path sharedMemoryOr(Path fallback) {
+    return Path.of(System.getProperty(SHARED_MEMORY_PROPERTY, fallback.toString()));
   }
 
   /** Unpacks the native libraries of Artemis and RocksDB into a directory on the library path. */

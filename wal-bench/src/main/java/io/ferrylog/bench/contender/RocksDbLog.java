@@ -76,6 +76,11 @@ final class RocksDbLog implements Log {
     db.write(how, batch);
   }
 
+  @Override
+  public void drain() throws RocksDBException {
+    db.flushWal(true);
+  }
+
   /** RocksDB retires a log file when it flushes a memtable, and flushes none that is empty. */
   @Override
   public void discardOld() throws RocksDBException {

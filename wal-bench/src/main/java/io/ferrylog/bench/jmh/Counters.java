@@ -5,6 +5,7 @@ import io.ferrylog.bench.os.Proc;
 import io.ferrylog.bench.os.SyncHook;
 import io.ferrylog.bench.result.Metric;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 
 /** What the process and its disk had done at one moment. */
@@ -15,6 +16,7 @@ record Counters(
     long cpuMicros,
     long wakeUps,
     long writeCalls,
+    long compileMillis,
     DeviceTraffic device) {
   static Counters read(Path directory) throws IOException {
     DeviceTraffic device = DeviceTraffic.under(directory);
@@ -26,6 +28,7 @@ record Counters(
         SyncHook.cpuMicros(),
         SyncHook.wakeUps(),
         writeCalls,
+        ManagementFactory.getCompilationMXBean().getTotalCompilationTime(),
         device);
   }
 
@@ -38,6 +41,9 @@ record Counters(
     Counters now = read(directory);
     double newSyncs = (double) (now.syncs - syncs);
     FiguresProfiler.report(Metric.SYNCS_PER_SECOND, newSyncs * 1e9 / (now.nanos - nanos));
+    double millis = (now.nanos - nanos) / 1e6;
+    FiguresProfiler.report(
+        Metric.JIT_PERCENT, 100.0 * (now.compileMillis - compileMillis) / millis);
     FiguresProfiler.report(Metric.OPS_PER_SYNC, operations / newSyncs);
     FiguresProfiler.report(Metric.WRITES_PER_SYNC, (now.writeCalls - writeCalls) / newSyncs);
     FiguresProfiler.report(

@@ -1,5 +1,6 @@
 package io.ferrylog.bench.jmh;
 
+import io.ferrylog.bench.log.Log;
 import io.ferrylog.bench.os.SyncHook;
 import io.ferrylog.bench.result.Metric;
 import java.io.IOException;
@@ -28,7 +29,17 @@ import org.openjdk.jmh.results.ScalarResult;
 public final class FiguresProfiler implements InternalProfiler {
   private static final Map<Metric, Double> FIGURES = new ConcurrentHashMap<>();
 
+  private static volatile @Nullable Log appendedTo;
+
   private @Nullable Counters start;
+
+  /**
+   * Has each iteration end by draining {@code log}, on the clock. So the measured iteration starts
+   * with nothing left of the warm-up, and is credited with no byte that the device has not taken.
+   */
+  static void chargeForDraining(Log log) {
+    appendedTo = log;
+  }
 
   /** Adds a figure to the results of the running iteration, unless it has no finite value. */
   static void report(Metric metric, double value) {
@@ -77,10 +88,26 @@ public final class FiguresProfiler implements InternalProfiler {
    */
   private void reportThroughput(BenchmarkParams benchmark, double operations) throws IOException {
     Counters since = Objects.requireNonNull(start);
-    double rate = operations / since.secondsSince();
+    double seconds = since.secondsSince();
+    Log log = appendedTo;
+    if (log != null) {
+      double appendingSeconds = seconds;
+      drain(log);
+      seconds = since.secondsSince();
+      report(Metric.DRAIN_PERCENT, 100 * (1 - appendingSeconds / seconds));
+    }
+    double rate = operations / seconds;
     report(Metric.RATE, rate);
     int recordBytes = Integer.parseInt(benchmark.getParam("recordBytes"));
     report(Metric.MEGABYTES_PER_SECOND, rate * recordBytes / 1e6);
     since.reportCostSince(operations);
+  }
+
+  private static void drain(Log log) throws IOException {
+    try {
+      log.drain();
+    } catch (Exception e) {
+      throw new IOException("the log could not be drained", e);
+    }
   }
 }

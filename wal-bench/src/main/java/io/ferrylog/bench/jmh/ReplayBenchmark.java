@@ -6,7 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.ferrylog.Wal;
 import io.ferrylog.WalReader;
-import io.ferrylog.bench.contender.Contender;
+import io.ferrylog.bench.contender.AeronReplay;
 import io.ferrylog.bench.log.Settings;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -34,7 +34,13 @@ public class ReplayBenchmark {
 
   @Setup
   public void write(Subject subject) throws IOException {
-    pass = subject.contender() == Contender.BARE ? writeFile(subject) : writeLog(subject);
+    pass =
+        switch (subject.contender()) {
+          case FERRYLOG -> writeLog(subject);
+          case AERON -> writeRecording(subject);
+          case BARE -> writeFile(subject);
+          default -> throw new IllegalArgumentException(subject.contender + " has no replay");
+        };
   }
 
   @Benchmark
@@ -50,16 +56,28 @@ public class ReplayBenchmark {
       wal.append(record);
     }
     wal.sync();
-    return () -> readLog(wal, (long) RECORDS * record.length);
+    return () -> requireWhole(readLog(wal), record);
   }
 
-  private static long readLog(Wal wal, long expectedBytes) throws IOException {
+  private static Callable<Long> writeRecording(Subject subject) throws IOException {
+    byte[] record = subject.newRecord();
+    AeronReplay recording =
+        new AeronReplay(subject.directory(), subject.settings(), record, RECORDS);
+    return () -> requireWhole(recording.replay(), record);
+  }
+
+  private static long readLog(Wal wal) throws IOException {
     long bytes = 0;
     try (WalReader reader = wal.reader()) {
       while (reader.next()) {
         bytes += reader.payload().remaining();
       }
     }
+    return bytes;
+  }
+
+  private static long requireWhole(long bytes, byte[] record) {
+    long expectedBytes = (long) RECORDS * record.length;
     if (bytes != expectedBytes) {
       throw new IllegalStateException("replayed " + bytes + " bytes of " + expectedBytes);
     }

@@ -28,6 +28,10 @@ public class RunningLog {
   @Param("false")
   public boolean async;
 
+  /** How many threads for each core compete with the log. */
+  @Param("0")
+  public int hogsPerCore;
+
   Log log;
 
   private Chore discarder;
@@ -42,12 +46,14 @@ public class RunningLog {
     }
     if (async) {
       rehearse(subject.newRecord());
+      FiguresProfiler.chargeForDraining(log);
     } else {
       // Some logs finish opening in the background, which should not use up the warm-up.
       log.commit(subject.newRecord());
     }
     discarder = new Chore("discarder", Chore.NEVER, log::discardOld);
     subject.slowDownDisk();
+    CpuHogs.start(hogsPerCore);
   }
 
   private void age(int segments) throws Exception {

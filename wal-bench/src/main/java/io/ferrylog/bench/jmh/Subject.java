@@ -4,11 +4,14 @@ import io.ferrylog.WalOptions;
 import io.ferrylog.bench.contender.Contender;
 import io.ferrylog.bench.contender.FerrylogLog;
 import io.ferrylog.bench.log.Settings;
+import io.ferrylog.bench.os.CompilerThreads;
 import io.ferrylog.bench.os.SyncHook;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Random;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 
 /** The parameters that every benchmark has: what it measures, where, and for how long. */
@@ -37,6 +40,11 @@ public class Subject {
 
   @Param("2000")
   public long measureMillis;
+
+  @Setup
+  public void favourCompilers() throws IOException, InterruptedException {
+    CompilerThreads.favour();
+  }
 
   Contender contender() {
     return Contender.labelled(contender);

@@ -22,6 +22,9 @@ public interface Log {
     throw new UnsupportedOperationException(getClass().getSimpleName() + " has no callbacks");
   }
 
+  /** Returns once all that was appended is on the device. Nobody appends meanwhile. */
+  void drain() throws Exception;
+
   /** Recycles or deletes old files, as a database does after a checkpoint. */
   void discardOld() throws Exception;
 

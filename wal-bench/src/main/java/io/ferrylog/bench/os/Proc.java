@@ -5,6 +5,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Figures from {@code /proc}. */
@@ -19,19 +20,31 @@ public final class Proc {
   /** How often the live threads whose names start with one of {@code prefixes} have slept. */
   public static long wakeUpsOfThreads(List<String> prefixes) throws IOException {
     long total = 0;
+    for (Path thread : threads(prefixes)) {
+      try {
+        total += Long.parseLong(field(thread.resolve("status"), "voluntary_ctxt_switches"));
+      } catch (NoSuchFileException ended) {
+        // It is no longer live.
+      }
+    }
+    return total;
+  }
+
+  /** The directory of each live thread whose name starts with one of {@code prefixes}. */
+  static List<Path> threads(List<String> prefixes) throws IOException {
+    List<Path> found = new ArrayList<>();
     try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of("/proc/self/task"))) {
       for (Path thread : threads) {
-        Path status = thread.resolve("status");
         try {
-          if (prefixes.stream().anyMatch(field(status, "Name")::startsWith)) {
-            total += Long.parseLong(field(status, "voluntary_ctxt_switches"));
+          if (prefixes.stream().anyMatch(field(thread.resolve("status"), "Name")::startsWith)) {
+            found.add(thread);
           }
         } catch (NoSuchFileException ended) {
           // The JVM ends compiler threads when it likes.
         }
       }
     }
-    return total;
+    return found;
   }
 
   /** The value on the line {@code name: value} of a file, or an empty string without one. */

@@ -46,6 +46,17 @@ public final class SyncHook {
     return launcher;
   }
 
+  /** Returns an executable that runs {@code launcher} on one of this process's cores. */
+  public static Path confineToOneCore(Path launcher) throws IOException, InterruptedException {
+    String allowed = Proc.field(Path.of("/proc/self/status"), "Cpus_allowed_list");
+    String firstCore = allowed.split("[-,]", -1)[0];
+    Path confined = launcher.resolveSibling("java-on-one-core");
+    Files.writeString(
+        confined, "#!/bin/sh\nexec taskset -c " + firstCore + " " + quoted(launcher) + " \"$@\"\n");
+    Commands.run("chmod", "+x", confined);
+    return confined;
+  }
+
   private static String quoted(Path path) {
     return "'" + path.toString().replace("'", "'\\''") + "'";
   }

@@ -40,6 +40,7 @@ final class Charts {
           Contender.BOOKKEEPER, new Color(0x009e73),
           Contender.ARTEMIS, new Color(0xcc79a7),
           Contender.CHRONICLE, new Color(0xd55e00),
+          Contender.AERON, new Color(0x56b4e9),
           Contender.LOCKED, new Color(0x555555),
           Contender.BARE, new Color(0xb8a888),
           Contender.ATOMIC_ADD, new Color(0x0072b2));

@@ -1,5 +1,7 @@
 package io.ferrylog.bench.report;
 
+import io.ferrylog.bench.result.Metric;
+import io.ferrylog.bench.result.Score;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.text.NumberFormat;
@@ -24,7 +26,10 @@ public final class Figures {
     return Double.isFinite(value) ? number(value) + "×" : "";
   }
 
-  static String percent(double share) {
-    return Double.isFinite(share) ? Math.round(share * 100) + "%" : "";
+  /** The extremes of the rounds, or nothing if they are the same. */
+  static String range(Score score, Metric metric) {
+    double min = score.min(metric);
+    double max = score.max(metric);
+    return min < max ? number(min) + "–" + number(max) : "";
   }
 }

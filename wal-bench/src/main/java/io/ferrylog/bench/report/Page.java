@@ -1,9 +1,11 @@
 package io.ferrylog.bench.report;
 
+import io.ferrylog.bench.result.Score;
 import io.ferrylog.bench.suite.Group;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -35,8 +37,21 @@ public final class Page {
     update(page, report);
   }
 
+  /**
+   * Fills a page for others to read. Throws, and changes nothing, if a figure is not fit for it.
+   */
+  public static void publish(Path page, Report report) throws IOException {
+    List<String> unfit = report.unfitToPublish();
+    if (!unfit.isEmpty()) {
+      throw new IllegalArgumentException(
+          "%s is unchanged: a published figure needs %d clean rounds. Use --full, and --resume to repeat disturbed rounds. These have fewer:%n  %s"
+              .formatted(page, Score.ROUNDS_TO_PUBLISH, String.join("\n  ", unfit)));
+    }
+    update(page, report);
+  }
+
   /** Replaces what is in each slot. */
-  public static void update(Path page, Report report) throws IOException {
+  static void update(Path page, Report report) throws IOException {
     Matcher slots = SLOT.matcher(Files.readString(page));
     StringBuilder text = new StringBuilder();
     while (slots.find()) {

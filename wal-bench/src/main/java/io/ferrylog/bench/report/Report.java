@@ -1,7 +1,7 @@
 package io.ferrylog.bench.report;
 
 import static io.ferrylog.bench.report.Figures.number;
-import static io.ferrylog.bench.report.Figures.percent;
+import static io.ferrylog.bench.report.Figures.range;
 import static io.ferrylog.bench.report.Figures.ratio;
 
 import io.ferrylog.bench.contender.Contender;
@@ -21,6 +21,9 @@ import java.util.TreeSet;
 
 /** The results as pieces of Markdown. */
 public record Report(List<Group> groups, Results results) {
+  /** In a group's table, it follows the case, the contender and the figure that ranks them. */
+  private static final int RANGE_COLUMN = 3;
+
   /** One line about a trial that has just ended. */
   public static String progress(List<Group> groups, Sample sample) {
     List<String> figures = new ArrayList<>();
@@ -33,6 +36,9 @@ public record Report(List<Group> groups, Results results) {
                     figures.add(number(sample.figures().getOrDefault(m, 0.0)) + " " + m.heading()));
       }
     }
+    if (sample.disturbed()) {
+      figures.add("DISTURBED");
+    }
     String outcome = sample.succeeded() ? String.join("; ", figures) : "FAILED " + sample.failure();
     return "%-16s %-34s %s".formatted(sample.caseName(), sample.entry().label(), outcome);
   }
@@ -40,7 +46,17 @@ public record Report(List<Group> groups, Results results) {
   /** Each target of each case that has been run, with its ratio and whether it is met. */
   public String targets() {
     Table table =
-        new Table(List.of("Work", "Figure", "Ferrylog", "Against", "Ratio", "Target", "Met"));
+        new Table(
+            List.of(
+                "Work",
+                "Figure",
+                "Ferrylog",
+                "Range",
+                "Against",
+                "Range",
+                "Ratio",
+                "Target",
+                "Met"));
     for (Group group : groups) {
       for (Case each : group.cases()) {
         if (!results.current(each.name()).isEmpty()) {
@@ -60,11 +76,14 @@ public record Report(List<Group> groups, Results results) {
     List<String> outcome = new ArrayList<>();
     outcome.add(!verdict.measured() ? "not measured" : verdict.met() ? "yes" : "**no**");
     outcome.addAll(verdict.notes());
+    outcome.addAll(verdict.doubts());
     return List.of(
         each.title(),
         target.metric().heading(),
         number(verdict.figure()),
+        verdict.ours().map(score -> range(score, target.metric())).orElse(""),
         plainLimit ? "" : (number(verdict.reference()) + " " + verdict.referenceName()).strip(),
+        verdict.theirs().map(score -> range(score, target.metric())).orElse(""),
         plainLimit ? "" : ratio(verdict.ratio()),
         bound + (plainLimit ? number(verdict.reference()) : ratio(target.factor())),
         String.join("; ", outcome));
@@ -93,7 +112,7 @@ public record Report(List<Group> groups, Results results) {
 
   private double ferrylog(Case each, Metric metric) {
     return results
-        .best(each.name(), metric, entry -> entry.contender() == Contender.FERRYLOG)
+        .ferrylog(each.name(), metric)
         .map(score -> score.median(metric))
         .orElse(Double.NaN);
   }
@@ -102,7 +121,8 @@ public record Report(List<Group> groups, Results results) {
   Optional<String> details(Group group) {
     List<String> headings = new ArrayList<>(List.of("Case", "Contender"));
     group.columns().forEach(metric -> headings.add(metric.heading()));
-    headings.addAll(List.of("Spread", "Settings"));
+    headings.add(RANGE_COLUMN, "Range");
+    headings.addAll(List.of("Clean rounds", Metric.JIT_PERCENT.heading(), "Settings"));
     Table table = new Table(headings);
     StringBuilder failures = new StringBuilder();
     for (Case each : group.cases()) {
@@ -128,9 +148,28 @@ public record Report(List<Group> groups, Results results) {
     Entry entry = score.entry();
     List<String> cells = new ArrayList<>(List.of(title, entry.contender().label()));
     group.columns().forEach(metric -> cells.add(number(score.median(metric))));
-    cells.add(percent(score.spread(group.ranking())));
+    cells.add(RANGE_COLUMN, range(score, group.ranking()));
+    cells.add(score.cleanRounds() + " of " + score.samples().size());
+    cells.add(
+        number(Math.rint(score.median(Metric.JIT_PERCENT))) + (score.cold() ? " **cold**" : ""));
     cells.add(entry.settings().isEmpty() ? "" : "`" + entry.settings() + "`");
     return cells;
+  }
+
+  /** Each entry that has figures, but from too few clean rounds to publish them. */
+  List<String> unfitToPublish() {
+    List<String> unfit = new ArrayList<>();
+    for (Group group : groups) {
+      for (Case each : group.cases()) {
+        for (Score score : results.scores(each.name())) {
+          if (score.cleanRounds() < Score.ROUNDS_TO_PUBLISH) {
+            unfit.add(
+                "%s, %s: %d".formatted(each.name(), score.entry().label(), score.cleanRounds()));
+          }
+        }
+      }
+    }
+    return unfit;
   }
 
   /** The machine and command of each run that a figure comes from. */

@@ -20,7 +20,15 @@ public enum Metric {
   P99_MICROS("p99 µs", false),
   P999_MICROS("p99.9 µs", false),
   MAX_MICROS("max µs", false),
-  OPEN_MILLIS("ms to open", false);
+  OPEN_MILLIS("ms to open", false),
+  /** The part of the charged time that came after the last append. */
+  DRAIN_PERCENT("drain %", false),
+  /** How long the JIT compilers worked, against the measured time. Two can work at once. */
+  JIT_PERCENT("JIT %", false),
+  /** The part of all cores' time that other programs had while the trial's JVM lived. */
+  OTHERS_PERCENT("others' CPU %", false),
+  /** The part that the host of a virtual machine kept. */
+  STOLEN_PERCENT("stolen CPU %", false);
 
   private final String heading;
   private final boolean higherIsBetter;

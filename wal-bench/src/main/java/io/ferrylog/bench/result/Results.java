@@ -56,6 +56,12 @@ public record Results(SortedMap<String, String> runs, List<Sample> samples) {
         .toList();
   }
 
+  /** Ferrylog's score with default options, or its best if the case was only run with others. */
+  public Optional<Score> ferrylog(String caseName, Metric metric) {
+    return best(caseName, metric, Entry.of(Contender.FERRYLOG)::equals)
+        .or(() -> best(caseName, metric, entry -> entry.contender() == Contender.FERRYLOG));
+  }
+
   /** The best score by {@code metric} among the entries of a case that {@code among} accepts. */
   public Optional<Score> best(String caseName, Metric metric, Predicate<Entry> among) {
     return scores(caseName).stream()

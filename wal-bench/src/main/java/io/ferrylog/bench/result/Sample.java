@@ -15,7 +15,16 @@ public record Sample(
     int round,
     Map<Metric, Double> figures,
     String failure) {
+  private static final double MAX_OTHERS_PERCENT = 4;
+  private static final double MAX_STOLEN_PERCENT = 15;
+
   public boolean succeeded() {
     return failure.isEmpty();
+  }
+
+  /** Whether the machine was busy with something else, or nobody checked. */
+  public boolean disturbed() {
+    return figures.getOrDefault(Metric.OTHERS_PERCENT, 100.0) > MAX_OTHERS_PERCENT
+        || figures.getOrDefault(Metric.STOLEN_PERCENT, 0.0) > MAX_STOLEN_PERCENT;
   }
 }

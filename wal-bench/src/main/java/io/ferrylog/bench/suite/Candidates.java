@@ -12,6 +12,9 @@ final class Candidates {
   private static final String FLUSH_AT_ONCE = "flushWhenQueueEmpty=true";
   private static final String LARGE_WRITES = "writeBuffer=1m,groupBytes=4m";
 
+  /** What a growing log leaves unsynced must be drained, so a peer may gain by syncing early. */
+  private static final String BACKGROUND_SYNC = "backgroundSync=true";
+
   private Candidates() {}
 
   static List<String> of(Contender peer, Workload workload) {
@@ -20,6 +23,7 @@ final class Candidates {
       case BOOKKEEPER -> bookKeeper(workload);
       case ARTEMIS -> artemis(workload);
       case CHRONICLE -> chronicle(workload);
+      case AERON -> aeron(workload);
       case LOCKED -> locked(workload);
       default -> throw new IllegalArgumentException(peer.label() + " is no peer");
     };
@@ -28,7 +32,11 @@ final class Candidates {
   private static List<String> rocksDb(Workload workload) {
     String buffered = "manualWalFlush=true";
     if (workload.isAsync()) {
-      List<String> lone = List.of(buffered, buffered + ",concurrentMemtableWrite=false");
+      List<String> lone =
+          List.of(
+              buffered,
+              buffered + ",concurrentMemtableWrite=false",
+              buffered + ",walBytesPerSync=8m");
       return workload.threads() == 1
           ? lone
           : join(List.of(buffered + ",serialize=true", buffered + ",adaptiveYield=false"), lone);
@@ -102,9 +110,56 @@ final class Candidates {
           : List.of("syncMode=SYNC", "syncMode=SYNC,shareAppender=true");
     }
     List<String> lone = List.of("writeBytes=true", "writeBytes=false");
-    return workload.threads() == 1
-        ? lone
-        : join(lone.stream().map(each -> each + ",shareAppender=true").toList(), lone);
+    List<String> all =
+        workload.threads() == 1 ? lone : join(withEach(lone, "shareAppender=true"), lone);
+    return workload.isGrowing() ? join(withEach(all, BACKGROUND_SYNC), all.subList(0, 1)) : all;
+  }
+
+  private static List<String> aeron(Workload workload) {
+    if (workload.isReplay()) {
+      return List.of(
+          "termBytes=1m", "termBytes=4m", "termBytes=256k", "termBytes=1m,threading=shared");
+    }
+    if (workload.isAsync()) {
+      return aeronAppends(workload);
+    }
+    if (workload.isPipelined()) {
+      return withEach(
+          List.of("idle=yield", "idle=spin", "idle=backoff", "threading=shared"),
+          "wait=callback,publication=exclusive");
+    }
+    if (workload.maxWaiting() == 1) {
+      return withEach(
+          List.of("idle=yield", "idle=spin,pause=spin", "wait=callback", "threading=shared"),
+          "publication=exclusive");
+    }
+    return List.of(
+        "wait=poll",
+        "wait=callback",
+        "wait=callback,idle=backoff",
+        "pause=park",
+        "threading=shared");
+  }
+
+  private static List<String> aeronAppends(Workload workload) {
+    String large = "termBytes=16m,fileIoBytes=4m";
+    List<String> all =
+        workload.threads() == 1
+            ? withEach(
+                List.of(
+                    "termBytes=4m",
+                    large,
+                    large + ",idle=backoff,pause=park",
+                    "threading=shared",
+                    "threading=dedicated"),
+                "publication=exclusive")
+            : List.of(
+                "termBytes=4m",
+                large,
+                large + ",idle=backoff,pause=park",
+                large + ",publication=monitor",
+                "threading=shared");
+    return workload.isGrowing() ? join(withEach(all, BACKGROUND_SYNC), all.subList(0, 1)) : all;
   }
 
   private static List<String> locked(Workload workload) {
@@ -114,6 +169,10 @@ final class Candidates {
     return workload.maxWaiting() == 1
         ? List.of("commit=group")
         : List.of("commit=group", "commit=by-lsn");
+  }
+
+  private static List<String> withEach(List<String> candidates, String more) {
+    return candidates.stream().map(each -> each + "," + more).toList();
   }
 
   private static List<String> join(List<String> first, List<String> second) {

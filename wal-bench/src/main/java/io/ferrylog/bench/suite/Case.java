@@ -58,6 +58,14 @@ public final class Case {
     return this;
   }
 
+  /** Lowers the last target to {@code factor} times the best of others, where that is less. */
+  Case orAtMost(double factor, List<Contender> bestOf) {
+    Target last = targets.remove(targets.size() - 1);
+    Target limit = new Target(last.metric(), factor, new Target.BestOf(name, bestOf));
+    targets.add(new Target(last.metric(), last.factor(), last.reference(), limit));
+    return this;
+  }
+
   /** Sets the workload's {@code rate} to half of what the best peer reached in another case. */
   Case atHalfRateOf(String caseName) {
     halfRateOf = caseName;

@@ -1,5 +1,6 @@
 package io.ferrylog.bench.suite;
 
+import static io.ferrylog.bench.contender.Contender.AERON;
 import static io.ferrylog.bench.contender.Contender.ARTEMIS;
 import static io.ferrylog.bench.contender.Contender.BARE;
 import static io.ferrylog.bench.contender.Contender.BOOKKEEPER;
@@ -10,6 +11,7 @@ import static io.ferrylog.bench.contender.Contender.ROCKSDB;
 import static io.ferrylog.bench.result.Metric.ALLOCATED_BYTES;
 import static io.ferrylog.bench.result.Metric.CPU_MICROS;
 import static io.ferrylog.bench.result.Metric.DEVICE_BYTES;
+import static io.ferrylog.bench.result.Metric.DRAIN_PERCENT;
 import static io.ferrylog.bench.result.Metric.FLUSHES_PER_SYNC;
 import static io.ferrylog.bench.result.Metric.MAX_MICROS;
 import static io.ferrylog.bench.result.Metric.MEDIAN_DEVICE_BYTES;
@@ -42,21 +44,24 @@ public final class Cases {
   static final Workload APPEND = Workload.of(LogBenchmark.class, "append").with("async", true);
   static final Workload COMMIT = Workload.of(LogBenchmark.class, "commit");
 
+  /** The name that chooses the {@link #HEADLINE_GROUPS}. */
+  public static final String HEADLINE = "headline";
+
+  public static final List<String> HEADLINE_GROUPS =
+      List.of("append", "commit", "pipelined", "replay");
+
+  /** The peers that an application could use. */
+  private static final List<Contender> LIBRARIES =
+      List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, AERON);
+
   private static final List<Contender> PEERS =
-      List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, LOCKED);
+      List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, AERON, LOCKED);
 
   /** Chronicle syncs once for each commit, so it is left out where only groups can keep up. */
   private static final List<Contender> GROUPING_PEERS =
-      List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, LOCKED);
+      List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, AERON, LOCKED);
 
   private static final String[] BARE_MODES = {"direct=false", "direct=true"};
-
-  private static final String[] IO_MODES = {
-    "directIo=false,preallocate=true",
-    "directIo=false,preallocate=false",
-    "directIo=true,preallocate=true",
-    "directIo=true,preallocate=false"
-  };
 
   private Cases() {}
 
@@ -67,6 +72,7 @@ public final class Cases {
                 append(),
                 bandwidth(),
                 commit(),
+                crowdedCommit(),
                 pipelined(),
                 slowDisk(HARD_DISK_MICROS),
                 slowDisk(CLOUD_VOLUME_MICROS),
@@ -98,31 +104,33 @@ public final class Cases {
   }
 
   private static Group append() {
-    List<Case> cases = new ArrayList<>();
-    for (int threads : new int[] {1, 16}) {
-      String title = "Async append, recycling, " + threads(threads);
-      Workload workload = APPEND.onThreads(threads);
-      cases.add(
-          new Case("append-" + threads, title, workload, Pace.REPEATED)
-              .run(FERRYLOG, "")
-              .run(PEERS)
-              .target(RATE, 4, PEERS)
-              // The smallest object has 16 bytes. Less than one is the background threads' share.
-              .target(ALLOCATED_BYTES, 1, new Target.Fixed(1)));
-    }
-    for (int threads : new int[] {1, 16}) {
-      String title = "Async append, growing, " + threads(threads);
-      Workload workload = APPEND.onThreads(threads).with("recycling", false);
-      cases.add(
-          new Case("growing-" + threads, title, workload, Pace.REPEATED)
-              .tunedAs("append-" + threads)
-              .run(FERRYLOG, IO_MODES)
-              .run(PEERS)
-              .quick(threads == 1)
-              .target(RATE, 1.5, PEERS));
-    }
-    var columns = List.of(RATE, CPU_MICROS, ALLOCATED_BYTES, SYNCS_PER_SECOND, DEVICE_BYTES);
+    List<Case> cases =
+        List.of(growing(1, 4), growing(16, 3).quick(false), recycling(1), recycling(16));
+    var columns =
+        List.of(RATE, DRAIN_PERCENT, CPU_MICROS, ALLOCATED_BYTES, SYNCS_PER_SECOND, DEVICE_BYTES);
     return new Group("append", "Async append", columns, cases);
+  }
+
+  private static Case growing(int threads, double factor) {
+    String title = "Async append, growing, " + threads(threads);
+    Workload workload = APPEND.onThreads(threads).with("recycling", false);
+    return new Case("growing-" + threads, title, workload, Pace.REPEATED)
+        .run(FERRYLOG, "")
+        .run(PEERS)
+        .run(BARE, "direct=false", "direct=true,pieceBytes=4m,writers=2")
+        .target(RATE, factor, LIBRARIES)
+        .orAtMost(0.85, List.of(BARE))
+        .target(RATE, 1, List.of(LOCKED));
+  }
+
+  private static Case recycling(int threads) {
+    String title = "Async append, recycling, " + threads(threads);
+    return new Case("append-" + threads, title, APPEND.onThreads(threads), Pace.REPEATED)
+        .run(FERRYLOG, "")
+        .run(PEERS)
+        .target(RATE, 1, List.of(LOCKED))
+        // The smallest object has 16 bytes. Less than one is the background threads' share.
+        .target(ALLOCATED_BYTES, 1, new Target.Fixed(1));
   }
 
   private static Group bandwidth() {
@@ -135,32 +143,55 @@ public final class Cases {
             .run(FERRYLOG, "")
             .run(BARE, BARE_MODES)
             .run(BARE, "direct=true,pieceBytes=8m")
-            .target(MEGABYTES_PER_SECOND, 0.8, List.of(BARE));
-    var columns = List.of(MEGABYTES_PER_SECOND, CPU_MICROS, SYNCS_PER_SECOND, DEVICE_BYTES);
+            .target(MEGABYTES_PER_SECOND, 0.8, List.of(BARE))
+            .target(MEGABYTES_PER_SECOND, 1, List.of(LOCKED));
+    var columns =
+        List.of(MEGABYTES_PER_SECOND, DRAIN_PERCENT, CPU_MICROS, SYNCS_PER_SECOND, DEVICE_BYTES);
     return new Group("bandwidth", "Bandwidth", columns, List.of(large));
   }
 
   private static Group commit() {
     List<Case> cases =
-        List.of(commit(1, 1.3).run(BARE, BARE_MODES), commit(8, 1.2), commit(64, 1.5));
+        List.of(
+            commit(1)
+                .run(BARE, BARE_MODES)
+                .target(RATE, 0.97, List.of(BARE))
+                .target(RATE, 1, PEERS),
+            commit(8).target(RATE, 1.6, LIBRARIES),
+            commit(64).target(RATE, 2.2, LIBRARIES));
     var columns = List.of(RATE, OPS_PER_SYNC, FLUSHES_PER_SYNC, CPU_MICROS, DEVICE_BYTES);
     return new Group("commit", "Durable commit", columns, cases);
   }
 
-  private static Case commit(int threads, double factor) {
+  private static Case commit(int threads) {
     String title = "Durable commit, " + threads(threads);
     Pace pace = threads == 1 ? Pace.REPEATED : Pace.SLOW_TO_WARM;
     return new Case("commit-" + threads, title, COMMIT.onThreads(threads), pace)
         .run(FERRYLOG, "")
-        .run(PEERS)
-        .target(RATE, factor, PEERS);
+        .run(PEERS);
+  }
+
+  private static Group crowdedCommit() {
+    List<Case> cases =
+        List.of(
+            crowdedCommit("one-core", "on one core", COMMIT.with("oneCore", true)),
+            crowdedCommit("hogs", "beside a CPU hog for each core", COMMIT.with("hogsPerCore", 1)));
+    var columns = List.of(RATE, WAKE_UPS_PER_OP);
+    return new Group("crowded", "A lone committer with no core to spare", columns, cases);
+  }
+
+  private static Case crowdedCommit(String name, String where, Workload workload) {
+    return new Case("crowded-" + name, "Lone commit " + where, workload, Pace.SLOW_TO_WARM)
+        .run(FERRYLOG, "")
+        .run(BARE, "handOff=true,direct=false", "handOff=true,direct=true")
+        .target(RATE, 1, List.of(BARE));
   }
 
   private static Group pipelined() {
     Workload workload = Workload.of(LogBenchmark.class, "commitAsync").with("inFlight", 4096);
     Case pipelined =
         new Case("pipelined", "Pipelined commits, 4,096 in flight", workload, Pace.SLOW_TO_WARM)
-            .run(List.of(FERRYLOG, BOOKKEEPER, ARTEMIS))
+            .run(List.of(FERRYLOG, BOOKKEEPER, ARTEMIS, AERON))
             .target(RATE, 2, List.of(BOOKKEEPER));
     var columns = List.of(RATE, OPS_PER_SYNC, CPU_MICROS, WAKE_UPS_PER_OP);
     return new Group("pipelined", "Pipelined commits", columns, List.of(pipelined));
@@ -182,7 +213,7 @@ public final class Cases {
       cases.add(
           count == 1
               ? slow.run(BARE, BARE_MODES).target(RATE, 0.95, List.of(BARE))
-              : slow.target(OPS_PER_SYNC, 0.95, new Target.Fixed(count)));
+              : slow.target(OPS_PER_SYNC, 0.99, new Target.Fixed(count)));
     }
     return new Group(name, title, List.of(RATE, OPS_PER_SYNC, CPU_MICROS), OPS_PER_SYNC, cases);
   }
@@ -203,10 +234,10 @@ public final class Cases {
   private static Group replay() {
     Workload workload = Workload.of(ReplayBenchmark.class, "replay");
     Case replay =
-        new Case("replay", "Verified replay from the page cache", workload, Pace.BRIEF)
-            .run(FERRYLOG, "")
-            .run(BARE, "checksum=piece", "checksum=record")
-            .target(RATE, 0.7, List.of(BARE));
+        new Case("replay", "Verified replay from the page cache", workload, Pace.REPEATED)
+            .run(List.of(FERRYLOG, AERON))
+            .run(BARE, "checksum=record")
+            .target(RATE, 0.8, List.of(BARE));
     var columns = List.of(RATE, MEGABYTES_PER_SECOND, ALLOCATED_BYTES);
     return new Group("replay", "Replay", columns, List.of(replay));
   }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.ferrylog.bench.contender.PeerRuntime;
 import io.ferrylog.bench.jmh.FiguresProfiler;
 import io.ferrylog.bench.os.Commands;
+import io.ferrylog.bench.os.CpuTimes;
 import io.ferrylog.bench.os.SyncHook;
 import io.ferrylog.bench.result.Metric;
 import java.io.IOException;
@@ -41,9 +42,17 @@ public final class Forks {
   /** The parallel collector has the cheapest barriers, which helps the logs that allocate. */
   private static final List<String> JVM_FLAGS = List.of("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC");
 
+  /**
+   * The end of an iteration takes branches that the compiled code left out, so it is compiled
+   * again. With one warm-up iteration, all of that would happen in the measured one.
+   */
+  private static final int WARM_UP_ITERATIONS = 4;
+
   private final Path tools;
   private final Path data;
+  private final Path sharedMemory;
   private final Path launcher;
+  private final Path oneCoreLauncher;
   private final ForkOptions forkOptions;
   private final PrintStream jmhLog;
   private volatile boolean closed;
@@ -55,13 +64,16 @@ public final class Forks {
     this.jmhLog = jmhLog;
     tools = Files.createTempDirectory("wal-bench-");
     data = Files.createTempDirectory(directory, "wal-bench-").toAbsolutePath();
+    sharedMemory = Files.createTempDirectory(Path.of("/dev/shm"), "wal-bench-");
     launcher = SyncHook.buildLauncher(tools, forkOptions.wrapper);
+    oneCoreLauncher = SyncHook.confineToOneCore(launcher);
     PeerRuntime.unpackLibraries(tools);
   }
 
   Map<Metric, Double> run(Trial trial, Workload workload)
       throws IOException, InterruptedException, RunnerException, TimeoutException {
     Path directory = Files.createDirectory(data.resolve("log"));
+    Path buffers = Files.createDirectory(sharedMemory.resolve("buffers"));
     long limit =
         trial.timing().warmUpMillis()
             + trial.timing().measureMillis()
@@ -73,7 +85,13 @@ public final class Forks {
     long start = System.nanoTime();
     try {
       var output = OutputFormatFactory.createFormatInstance(jmhLog, VerboseMode.NORMAL);
-      return figures(new Runner(options(trial, workload, directory), output).runSingle());
+      Runner runner = new Runner(options(trial, workload, directory, buffers), output);
+      CpuTimes before = CpuTimes.read();
+      Map<Metric, Double> figures = figures(runner.runSingle());
+      CpuTimes after = CpuTimes.read();
+      figures.put(Metric.OTHERS_PERCENT, after.othersPercentSince(before));
+      figures.put(Metric.STOLEN_PERCENT, after.stolenPercentSince(before));
+      return figures;
     } catch (RunnerException e) {
       if (closed) {
         throw new InterruptedException("the run was stopped");
@@ -84,15 +102,16 @@ public final class Forks {
       throw e;
     } finally {
       watchdog.cancel(false);
+      Commands.removeAndSettle(buffers);
       Commands.removeAndSettle(directory);
     }
   }
 
-  private Options options(Trial trial, Workload workload, Path directory) {
+  private Options options(Trial trial, Workload workload, Path directory, Path buffers) {
     Timing timing = trial.timing();
     List<String> flags = new ArrayList<>(JVM_FLAGS);
     if (trial.entry().contender().isPeer()) {
-      flags.addAll(PeerRuntime.jvmFlags());
+      flags.addAll(PeerRuntime.jvmFlags(buffers));
       // Their threads are no daemons, and JMH would wait half a minute for them.
       flags.addAll(List.of("-Djmh.shutdownTimeout=0", "-Djmh.shutdownTimeout.step=0"));
     }
@@ -103,10 +122,10 @@ public final class Forks {
             .include("^" + Pattern.quote(workload.type().getName() + "." + workload.method()) + "$")
             .threads(workload.threads())
             .forks(1)
-            .jvm(launcher.toString())
+            .jvm((workload.isOnOneCore() ? oneCoreLauncher : launcher).toString())
             .jvmArgs(flags.toArray(String[]::new))
-            .warmupIterations(workload.isScenario() ? 0 : 1)
-            .warmupTime(TimeValue.milliseconds(timing.warmUpMillis()))
+            .warmupIterations(workload.isScenario() ? 0 : WARM_UP_ITERATIONS)
+            .warmupTime(TimeValue.microseconds(timing.warmUpMillis() * 1000 / WARM_UP_ITERATIONS))
             .measurementIterations(1)
             .measurementTime(TimeValue.milliseconds(timing.measureMillis()))
             .timeout(TimeValue.days(1))
@@ -150,9 +169,10 @@ public final class Forks {
     killChildren();
     try {
       Commands.removeAndSettle(data);
+      Commands.removeAndSettle(sharedMemory);
       Commands.removeAndSettle(tools);
     } catch (IOException | InterruptedException e) {
-      throw new IllegalStateException("could not remove " + data + " and " + tools, e);
+      throw new IllegalStateException("could not remove " + List.of(data, sharedMemory, tools), e);
     }
   }
 }

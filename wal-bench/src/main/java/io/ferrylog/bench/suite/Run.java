@@ -17,13 +17,13 @@ import org.openjdk.jmh.runner.RunnerException;
  * @param id when the run started; given that of an earlier run, this one goes on with it
  */
 public record Run(String id, Forks forks, ResultsFile file) {
-  /** Makes each trial that has not yet succeeded in this run, and returns how many failed. */
+  /** Makes each trial that has no clean result in this run yet, and returns how many failed. */
   public int complete(List<Trial> trials, Consumer<Sample> progress)
       throws IOException, InterruptedException {
     List<Sample> earlier = file.read().samples();
     int failures = 0;
     for (Trial trial : trials) {
-      if (earlier.stream().noneMatch(sample -> isSuccessOf(trial, sample))) {
+      if (earlier.stream().noneMatch(sample -> isCleanResultOf(trial, sample))) {
         Sample sample = attempt(trial);
         file.add(sample);
         progress.accept(sample);
@@ -33,8 +33,9 @@ public record Run(String id, Forks forks, ResultsFile file) {
     return failures;
   }
 
-  private boolean isSuccessOf(Trial trial, Sample sample) {
+  private boolean isCleanResultOf(Trial trial, Sample sample) {
     return sample.succeeded()
+        && !sample.disturbed()
         && sample.run().equals(id)
         && sample.caseName().equals(trial.of().name())
         && sample.entry().equals(trial.entry())

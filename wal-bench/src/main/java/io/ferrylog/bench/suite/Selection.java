@@ -23,7 +23,7 @@ public final class Selection {
       names = {"-c", "--cases"},
       split = ",",
       paramLabel = "NAME",
-      description = "Only these cases or groups; * matches anything.")
+      description = "Only these cases or groups, or headline; * matches anything.")
   List<String> casePatterns = new ArrayList<>();
 
   @Option(
@@ -87,7 +87,7 @@ public final class Selection {
       for (int round = 0; round < timing.rounds(); round++) {
         for (int i = 0; i < entries.size(); i++) {
           Entry entry = entries.get(round % 2 == 0 ? i : entries.size() - 1 - i);
-          trials.add(new Trial(each, workload, entry, round, timing));
+          trials.add(Trial.plan(each, workload, entry, round, timing));
         }
       }
     }
@@ -110,8 +110,10 @@ public final class Selection {
     String regex = Pattern.quote(pattern).replace("*", "\\E.*\\Q");
     List<String> names = new ArrayList<>();
     for (Group group : Cases.groups()) {
+      boolean headline =
+          pattern.equals(Cases.HEADLINE) && Cases.HEADLINE_GROUPS.contains(group.name());
       for (Case each : group.cases()) {
-        if (group.name().matches(regex) || each.name().matches(regex)) {
+        if (headline || group.name().matches(regex) || each.name().matches(regex)) {
           names.add(each.name());
         }
       }

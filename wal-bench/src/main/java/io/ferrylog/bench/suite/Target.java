@@ -3,9 +3,18 @@ package io.ferrylog.bench.suite;
 import io.ferrylog.bench.contender.Contender;
 import io.ferrylog.bench.result.Metric;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** What Ferrylog aims for: a figure no worse than {@code factor} times that of a reference. */
-public record Target(Metric metric, double factor, Reference reference) {
+/**
+ * What Ferrylog aims for: a figure no worse than {@code factor} times that of a reference.
+ *
+ * @param limit a target that takes this one's place where it asks for less
+ */
+public record Target(Metric metric, double factor, Reference reference, @Nullable Target limit) {
+  public Target(Metric metric, double factor, Reference reference) {
+    this(metric, factor, reference, null);
+  }
+
   /** What a figure is divided by. */
   public sealed interface Reference {}
 

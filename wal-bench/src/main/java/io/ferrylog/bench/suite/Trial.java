@@ -1,5 +1,6 @@
 package io.ferrylog.bench.suite;
 
+import io.ferrylog.bench.contender.Contender;
 import io.ferrylog.bench.result.Entry;
 import io.ferrylog.bench.result.Metric;
 import io.ferrylog.bench.result.Results;
@@ -11,6 +12,27 @@ import java.util.Optional;
 public record Trial(Case of, Workload workload, Entry entry, int round, Timing timing) {
   /** Allows for the commits that straddle the edges of the measured time. */
   private static final double SYNC_COUNT_SLACK = 1.1;
+
+  /** The trial of an entry. A bare file is written by one thread, however many a log is given. */
+  static Trial plan(Case of, Workload workload, Entry entry, int round, Timing timing) {
+    Contender who = entry.contender();
+    long warmUpMillis = (long) Math.ceil(timing.warmUpMillis() * warmUpFactor(who, workload));
+    return new Trial(
+        of,
+        who == Contender.BARE ? workload.onThreads(1) : workload,
+        entry,
+        round,
+        new Timing(timing.rounds(), warmUpMillis, timing.measureMillis()));
+  }
+
+  /** The warm-up goes to those who have the most Java code to compile. */
+  private static double warmUpFactor(Contender who, Workload workload) {
+    return switch (who) {
+      case BOOKKEEPER -> workload.commits() ? 2 : 1;
+      case ROCKSDB, LOCKED, BARE -> workload.isScenario() ? 1 : 0.5;
+      default -> 1;
+    };
+  }
 
   /** The workload, with the rate filled in if that comes from another case's results. */
   Workload workloadGiven(Results results) {

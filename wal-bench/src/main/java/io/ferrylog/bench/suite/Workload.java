@@ -27,6 +27,26 @@ public record Workload(Class<?> type, String method, int threads, Map<String, St
     return Boolean.parseBoolean(params.get("async"));
   }
 
+  /** Whether nobody gives up old files. */
+  boolean isGrowing() {
+    return "false".equals(params.get("recycling"));
+  }
+
+  /** Whether it reads a log back. */
+  boolean isReplay() {
+    return method.equals("replay");
+  }
+
+  /** Whether commits are told of by callback. */
+  boolean isPipelined() {
+    return method.equals("commitAsync");
+  }
+
+  /** Whether its JVM is confined to one core. */
+  boolean isOnOneCore() {
+    return Boolean.parseBoolean(params.get("oneCore"));
+  }
+
   /** Whether each operation is a commit. */
   boolean commits() {
     return method.startsWith("commit") || type == CommitterScenarios.class;

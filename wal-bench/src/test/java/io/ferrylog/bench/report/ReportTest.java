@@ -1,11 +1,15 @@
 package io.ferrylog.bench.report;
 
 import static io.ferrylog.bench.contender.Contender.ARTEMIS;
+import static io.ferrylog.bench.contender.Contender.BARE;
 import static io.ferrylog.bench.contender.Contender.FERRYLOG;
 import static io.ferrylog.bench.contender.Contender.LOCKED;
 import static io.ferrylog.bench.contender.Contender.ROCKSDB;
+import static io.ferrylog.bench.result.Metric.JIT_PERCENT;
+import static io.ferrylog.bench.result.Metric.OTHERS_PERCENT;
 import static io.ferrylog.bench.result.Metric.P99_MICROS;
 import static io.ferrylog.bench.result.Metric.RATE;
+import static io.ferrylog.bench.result.Metric.STOLEN_PERCENT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -104,11 +108,80 @@ class ReportTest {
     assertThat(page).hasContent(text);
   }
 
+  @Test
+  void pageIsRefusedUntilADisturbedRoundHasBeenRepeated() throws IOException {
+    String text = "<!-- table commit -->old<!-- /table commit -->";
+    Path page = Files.writeString(directory.resolve("page.md"), text);
+    measure("1", FERRYLOG, RATE, 10, 20, 30, 40, 50);
+    measure("1", ROCKSDB, RATE, 11, 12, 13, 14);
+    addRound(Entry.of(ROCKSDB), 4, Map.of(RATE, 1.0, OTHERS_PERCENT, 30.0));
+
+    assertThatThrownBy(() -> Page.publish(page, report()))
+        .hasMessageEndingWith("commit-8, rocksdb: 4");
+    assertThat(page).hasContent(text);
+    assertThat(judge(RATE, 1, ROCKSDB).reference()).isEqualTo(12.5);
+    assertThat(judge(RATE, 1, ROCKSDB).doubts()).containsExactly("clean rounds: 4");
+
+    addRound(Entry.of(ROCKSDB), 4, Map.of(RATE, 15.0, OTHERS_PERCENT, 1.0));
+    Page.publish(page, report());
+    assertThat(page).content().contains("10–50", "11–15", "5 of 5");
+  }
+
+  @Test
+  void roundIsNotCleanIfUncheckedOrIfTheHostTookTheCores() throws IOException {
+    addRound(Entry.of(FERRYLOG), 0, Map.of(RATE, 1.0));
+    addRound(Entry.of(FERRYLOG), 1, Map.of(RATE, 1.0, OTHERS_PERCENT, 0.0, STOLEN_PERCENT, 40.0));
+
+    assertThat(report().unfitToPublish()).containsExactly("commit-8, ferrylog: 0");
+  }
+
+  @Test
+  void peerThatWasStillBeingCompiledIsFlagged() throws IOException {
+    addRound(Entry.of(FERRYLOG), 0, Map.of(RATE, 2.0, JIT_PERCENT, 1.0));
+    addRound(Entry.of(ARTEMIS), 0, Map.of(RATE, 1.0, JIT_PERCENT, 60.0));
+
+    assertThat(judge(RATE, 1, ARTEMIS).doubts())
+        .contains("artemis cold")
+        .doesNotContain("ferrylog cold");
+  }
+
+  @Test
+  void defaultOptionsAreJudgedEvenIfOthersAreFaster() throws IOException {
+    measure("1", FERRYLOG, RATE, 100);
+    measure("1", ROCKSDB, RATE, 200);
+    addRound(new Entry(FERRYLOG, "directIo=true"), 0, Map.of(RATE, 900.0));
+
+    assertThat(judge(RATE, 1, ROCKSDB).figure()).isEqualTo(100);
+    assertThat(report().peerWins()).contains("rocksdb");
+  }
+
+  @Test
+  void devicesBandwidthReplacesATargetOnlyWhereItAsksForLess() throws IOException {
+    Target limit = new Target(RATE, 0.85, new Target.BestOf(CASE, List.of(BARE)));
+    Target target = new Target(RATE, 4, new Target.BestOf(CASE, List.of(ROCKSDB)), limit);
+    measure("1", FERRYLOG, RATE, 300);
+    measure("1", ROCKSDB, RATE, 100);
+    assertThat(Verdict.judge(CASE, target, file().read()).met()).isFalse();
+
+    measure("1", BARE, RATE, 320);
+    Verdict slowDevice = Verdict.judge(CASE, target, file().read());
+    assertThat(slowDevice.met()).isTrue();
+    assertThat(slowDevice.notes()).containsExactly("3× rocksdb");
+
+    measure("1", BARE, RATE, 1000);
+    assertThat(Verdict.judge(CASE, target, file().read()).referenceName()).isEqualTo("rocksdb");
+  }
+
   private void measure(String run, Contender who, Metric metric, double... rounds)
       throws IOException {
     for (int round = 0; round < rounds.length; round++) {
-      file().add(new Sample(run, CASE, Entry.of(who), round, Map.of(metric, rounds[round]), ""));
+      var figures = Map.of(metric, rounds[round], OTHERS_PERCENT, 0.0);
+      file().add(new Sample(run, CASE, Entry.of(who), round, figures, ""));
     }
+  }
+
+  private void addRound(Entry entry, int round, Map<Metric, Double> figures) throws IOException {
+    file().add(new Sample("1", CASE, entry, round, figures, ""));
   }
 
   private Verdict judge(Metric metric, double factor, Contender... peers) throws IOException {

@@ -43,6 +43,41 @@ class SelectionTest {
   }
 
   @Test
+  void headlineCasesHaveFiveRoundsAndLeadWithDefaultOptionsOnAGrowingLog() throws IOException {
+    List<Trial> ours = trials("--full -c headline -w ferrylog");
+
+    assertThat(ours).hasSize(9 * 5).allMatch(trial -> trial.entry().settings().isEmpty());
+    assertThat(ours.stream().map(trial -> trial.of().name()).distinct())
+        .containsExactly(
+            "growing-1",
+            "growing-16",
+            "append-1",
+            "append-16",
+            "commit-1",
+            "commit-8",
+            "commit-64",
+            "pipelined",
+            "replay");
+  }
+
+  @Test
+  void growingLogsHaveASearchOfTheirOwnThatIsNoSmaller() throws IOException {
+    List<Trial> search = trials("--search");
+    for (String threads : List.of("1", "16")) {
+      assertThat(candidates(search, "growing-" + threads))
+          .containsAll(candidates(search, "append-" + threads));
+    }
+  }
+
+  /** Each entry's label, without the background sync that only a growing log is offered. */
+  private static List<String> candidates(List<Trial> trials, String caseName) {
+    return trials.stream()
+        .filter(trial -> trial.of().name().equals(caseName))
+        .map(trial -> trial.entry().label().replace(",backgroundSync=true", ""))
+        .toList();
+  }
+
+  @Test
   void misspeltNamesAreRefused() {
     assertThatThrownBy(() -> trials("-c comit")).hasMessageContaining("comit");
     assertThatThrownBy(() -> trials("-w rocks")).hasMessageContaining("rocksdb");

@@ -1,0 +1,125 @@
+package io.ferrylog.bench.contender;
+
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import com.sun.nio.file.ExtendedOpenOption;
+import io.ferrylog.bench.log.Chore;
+import io.ferrylog.bench.log.Log;
+import io.ferrylog.bench.log.Settings;
+import io.ferrylog.bench.log.Usage;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.Random;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The device's bandwidth on blocks that were never written. One thread only counts the bytes that
+ * it is given, and {@code writers} others write as many into a sparse file, in large pieces.
+ */
+final class GrowingBareFile implements Log {
+  private static final int BLOCK_BYTES = 4096;
+
+  /** Set beforehand, since file systems let only one write at a time extend a file. */
+  private static final long FILE_BYTES = 16L << 30;
+
+  private final FileChannel channel;
+  private final ByteBuffer piece;
+  private final ExecutorService writers;
+  private final int maxQueued;
+  private final Semaphore room;
+  private final Chore syncer;
+  private long offset;
+  private int unwrittenBytes;
+  private volatile @Nullable IOException failure;
+
+  GrowingBareFile(Usage usage, Settings settings) throws IOException {
+    byte[] noise = new byte[settings.integer("pieceBytes", 1 << 20)];
+    new Random(1).nextBytes(noise);
+    piece =
+        ByteBuffer.allocateDirect(noise.length + BLOCK_BYTES).alignedSlice(BLOCK_BYTES).put(noise);
+    piece.flip();
+    Path file = usage.directory().resolve("bare");
+    try (RandomAccessFile sparse = new RandomAccessFile(file.toFile(), "rw")) {
+      sparse.setLength(FILE_BYTES);
+    }
+    channel =
+        settings.flag("direct", false)
+            ? FileChannel.open(file, WRITE, ExtendedOpenOption.DIRECT)
+            : FileChannel.open(file, WRITE);
+    int writerCount = settings.integer("writers", 1);
+    writers = Executors.newFixedThreadPool(writerCount, GrowingBareFile::daemon);
+    maxQueued = 2 * writerCount;
+    room = new Semaphore(maxQueued);
+    syncer = new Chore("bare-syncer", usage.syncInterval(), () -> channel.force(false));
+  }
+
+  private static Thread daemon(Runnable work) {
+    Thread thread = new Thread(work, "bare-writer");
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  @Override
+  public void append(byte[] record) throws InterruptedException {
+    unwrittenBytes += record.length;
+    while (unwrittenBytes >= piece.limit()) {
+      unwrittenBytes -= piece.limit();
+      submit(piece.limit());
+    }
+  }
+
+  private void submit(int length) throws InterruptedException {
+    long start = offset;
+    offset += length;
+    room.acquire();
+    writers.execute(() -> write(piece.slice(0, length), start));
+  }
+
+  private void write(ByteBuffer bytes, long start) {
+    try {
+      while (bytes.hasRemaining()) {
+        channel.write(bytes, start + bytes.position());
+      }
+    } catch (IOException e) {
+      failure = e;
+    } finally {
+      room.release();
+    }
+  }
+
+  @Override
+  public void commit(byte[] record) throws IOException, InterruptedException {
+    append(record);
+    drain();
+  }
+
+  @Override
+  public void drain() throws IOException, InterruptedException {
+    submit((unwrittenBytes + BLOCK_BYTES - 1) & -BLOCK_BYTES);
+    unwrittenBytes = 0;
+    room.acquire(maxQueued);
+    room.release(maxQueued);
+    if (failure != null) {
+      throw new IOException("a write failed", failure);
+    }
+    channel.force(false);
+  }
+
+  @Override
+  public void discardOld() {
+    throw new UnsupportedOperationException("it only grows");
+  }
+
+  @Override
+  public void close() throws IOException, InterruptedException {
+    syncer.stop();
+    writers.shutdown();
+    channel.close();
+  }
+}
