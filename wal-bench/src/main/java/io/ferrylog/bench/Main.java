@@ -124,6 +124,11 @@ public final class Main implements Callable<Integer> {
     }
     Page.create(home.resolve("report.md"), report);
     console.println("All figures and charts: " + home.resolve("report.md"));
+    long disturbed = results.disturbedTrials();
+    if (disturbed > 0) {
+      console.println(
+          disturbed + " trials met a busy machine; --resume repeats those of the last run");
+    }
     if (failures > 0) {
       console.println(failures + " trials failed; see " + home.resolve("jmh.log"));
     }

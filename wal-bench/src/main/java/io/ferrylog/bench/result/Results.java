@@ -42,6 +42,16 @@ public record Results(SortedMap<String, String> runs, List<Sample> samples) {
     return List.copyOf(trials.values());
   }
 
+  /** How many of the trials that count have figures from a busy machine. */
+  public long disturbedTrials() {
+    return samples.stream()
+        .map(Sample::caseName)
+        .distinct()
+        .flatMap(caseName -> current(caseName).stream())
+        .filter(sample -> sample.succeeded() && sample.disturbed())
+        .count();
+  }
+
   /** A score for each entry of a case that has a successful trial, in the order of contenders. */
   public List<Score> scores(String caseName) {
     Map<Entry, List<Sample>> byEntry = new LinkedHashMap<>();

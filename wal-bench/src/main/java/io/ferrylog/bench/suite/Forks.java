@@ -102,8 +102,10 @@ public final class Forks {
       throw e;
     } finally {
       watchdog.cancel(false);
-      Commands.removeAndSettle(buffers);
-      Commands.removeAndSettle(directory);
+      if (!closed) {
+        Commands.removeAndSettle(buffers);
+        Commands.removeAndSettle(directory);
+      }
     }
   }
 

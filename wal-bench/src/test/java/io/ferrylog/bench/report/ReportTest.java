@@ -119,11 +119,13 @@ class ReportTest {
     assertThatThrownBy(() -> Page.publish(page, report()))
         .hasMessageEndingWith("commit-8, rocksdb: 4");
     assertThat(page).hasContent(text);
+    assertThat(file().read().disturbedTrials()).isOne();
     assertThat(judge(RATE, 1, ROCKSDB).reference()).isEqualTo(12.5);
     assertThat(judge(RATE, 1, ROCKSDB).doubts()).containsExactly("clean rounds: 4");
 
     addRound(Entry.of(ROCKSDB), 4, Map.of(RATE, 15.0, OTHERS_PERCENT, 1.0));
     Page.publish(page, report());
+    assertThat(file().read().disturbedTrials()).isZero();
     assertThat(page).content().contains("10–50", "11–15", "5 of 5");
   }
 
