@@ -46,7 +46,7 @@ public final class Forks {
    * The end of an iteration takes branches that the compiled code left out, so it is compiled
    * again. With one warm-up iteration, all of that would happen in the measured one.
    */
-  private static final int WARM_UP_ITERATIONS = 4;
+  private static final int WARM_UP_ITERATIONS = 3;
 
   private final Path tools;
   private final Path data;
@@ -126,7 +126,11 @@ public final class Forks {
             .forks(1)
             .jvm((workload.isOnOneCore() ? oneCoreLauncher : launcher).toString())
             .jvmArgs(flags.toArray(String[]::new))
-            .warmupIterations(workload.isScenario() ? 0 : WARM_UP_ITERATIONS)
+            // Or threads work on until all have stopped, and an unfair lock can make that take
+            // long.
+            .syncIterations(false)
+            // The first passes while the log opens.
+            .warmupIterations(workload.isScenario() ? 0 : 1 + WARM_UP_ITERATIONS)
             .warmupTime(TimeValue.microseconds(timing.warmUpMillis() * 1000 / WARM_UP_ITERATIONS))
             .measurementIterations(1)
             .measurementTime(TimeValue.milliseconds(timing.measureMillis()))
