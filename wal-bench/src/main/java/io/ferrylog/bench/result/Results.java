@@ -42,6 +42,16 @@ public record Results(SortedMap<String, String> runs, List<Sample> samples) {
     return List.copyOf(trials.values());
   }
 
+  /** How many of the trials that count have figures from a busy machine. */
+  public long disturbedTrials() {
+    return samples.stream()
+        .map(Sample::caseName)
+        .distinct()
+        .flatMap(caseName -> current(caseName).stream())
+        .filter(sample -> sample.succeeded() && sample.disturbed())
+        .count();
+  }
+
   /** A score for each entry of a case that has a successful trial, in the order of contenders. */
   public List<Score> scores(String caseName) {
     Map<Entry, List<Sample>> byEntry = new LinkedHashMap<>();
@@ -54,6 +64,12 @@ public record Results(SortedMap<String, String> runs, List<Sample> samples) {
         .map(Score::new)
         .sorted(comparing(score -> score.entry().contender(), naturalOrder()))
         .toList();
+  }
+
+  /** Ferrylog's score with default options, or its best if the case was only run with others. */
+  public Optional<Score> ferrylog(String caseName, Metric metric) {
+    return best(caseName, metric, Entry.of(Contender.FERRYLOG)::equals)
+        .or(() -> best(caseName, metric, entry -> entry.contender() == Contender.FERRYLOG));
   }
 
   /** The best score by {@code metric} among the entries of a case that {@code among} accepts. */
