@@ -33,8 +33,13 @@ final class StatsBean implements DynamicMBean {
           number("Segments", "Segment files in use", WalStats::segments),
           number("Writes", "Writes of records to segments", WalStats::writes),
           number("BytesWritten", "Bytes in those writes", WalStats::bytesWritten),
-          new Figure("DirectIo", boolean.class, "Whether writes pass the page cache", WalStats::directIo),
-          new Figure("Preallocated", boolean.class, "Whether the head was filled before use", WalStats::preallocated),
+          new Figure(
+              "DirectIo", boolean.class, "Whether writes pass the page cache", WalStats::directIo),
+          new Figure(
+              "Preallocated",
+              boolean.class,
+              "Whether the head was filled before use",
+              WalStats::preallocated),
           number("Forces", "Forces that made records durable", WalStats::forces),
           number("Commits", "Threads and futures that waited for a force", WalStats::commits),
           new Figure(

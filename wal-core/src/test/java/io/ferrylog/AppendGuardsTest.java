@@ -25,7 +25,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The two steps of an append that only a rare fault needs: the page probe, and the checksum's copy. */
+/**
+ * The two steps of an append that only a rare fault needs: the page probe, and the checksum's copy.
+ */
 class AppendGuardsTest {
   @TempDir Path directory;
 

@@ -1,5 +1,6 @@
 package io.ferrylog;
 
+import io.ferrylog.sim.Call;
 import io.ferrylog.sim.SimulatedDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -15,7 +16,8 @@ final class BulkLoads {
   private BulkLoads() {}
 
   /** Appends and syncs until the head is hollow and has room for a quarter of a segment more. */
-  static NavigableMap<Long, ByteBuffer> untilHollow(Wal wal, SimulatedDisk disk) throws IOException {
+  static NavigableMap<Long, ByteBuffer> untilHollow(Wal wal, SimulatedDisk disk)
+      throws IOException {
     NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
     for (int round = 0; round < MAX_ROUNDS; round++) {
       records.putAll(Logs.append(wal, 1, 25_000));
@@ -34,6 +36,10 @@ final class BulkLoads {
   /** Returns the segment that is being written, of a log that has freed none. */
   static Path head(Wal wal, SimulatedDisk disk) throws IOException {
     return disk.files().list(Logs.DIRECTORY, ".wal").get(wal.stats().segments() - 1);
+  }
+
+  static boolean isOnStandby(Call call) {
+    return call.path().toString().contains("standby");
   }
 
   static List<Path> standbys(SimulatedDisk disk) throws IOException {

@@ -1,6 +1,5 @@
 package io.ferrylog;
 
-import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,15 +14,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A bulk load writes no zeros, and a full disk still loses nothing that the log has accepted. */
 class HollowSegmentTest extends OnSimulatedDisk {
-  private static final Predicate<Call> ON_STANDBY = call -> call.path().toString().contains("standby");
-
   private NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
 
   private Wal openHollow(WalOptions.Builder options) throws IOException {
@@ -59,7 +55,7 @@ class HollowSegmentTest extends OnSimulatedDisk {
   @ValueSource(booleans = {false, true})
   void diskThatOthersFillRefusesAnAppendAndKeepsAllEarlierOnes(boolean directIo) throws Exception {
     Wal wal = openHollow(Logs.small().directIo(directIo));
-    List<Call> renames = watch(Operation.RENAME.and(ON_STANDBY));
+    List<Call> renames = watch(Operation.RENAME.and(BulkLoads::isOnStandby));
     assertHolds(wal, records); // A reader now has the hollow file open.
 
     disk.limitSpace(0);
@@ -99,7 +95,9 @@ class HollowSegmentTest extends OnSimulatedDisk {
             assertThat(wal.stats().preallocated()).as("the standby has taken over").isTrue();
           }
         },
-        wal -> assertThat(Logs.readAll(wal).headMap(records.lastKey(), true)).containsAllEntriesOf(records));
+        wal ->
+            assertThat(Logs.readAll(wal).headMap(records.lastKey(), true))
+                .containsAllEntriesOf(records));
   }
 
   @Test
@@ -119,7 +117,8 @@ class HollowSegmentTest extends OnSimulatedDisk {
             }
           }
         },
-        any -> assertThat(Logs.readAll(any)).containsAllEntriesOf(records.headMap(records.lastKey())));
+        any ->
+            assertThat(Logs.readAll(any)).containsAllEntriesOf(records.headMap(records.lastKey())));
   }
 
   @Test
@@ -127,7 +126,9 @@ class HollowSegmentTest extends OnSimulatedDisk {
     Wal wal = openHollow(Logs.small());
     disk.limitSpace(0);
     List<Call> syncs =
-        watch(Operation.SYNC_DIRECTORY.and(call -> Thread.currentThread().getName().contains("flusher")));
+        watch(
+            Operation.SYNC_DIRECTORY.and(
+                call -> Thread.currentThread().getName().contains("flusher")));
     Outage outage = disk.intercept(new Outage(Operation.OPEN.or(Operation.SYNC_DIRECTORY)));
 
     Actor<NavigableMap<Long, ByteBuffer>> committer = Actor.calling(() -> commit(wal, 1, 15_000));
@@ -142,7 +143,7 @@ class HollowSegmentTest extends OnSimulatedDisk {
   void failedForceOfTheStandbyFailsTheLogAndLosesNothingAcknowledged() throws Exception {
     Wal wal = openHollow(Logs.small());
     disk.limitSpace(0);
-    disk.intercept(Fault.fail(1, Operation.FORCE.and(ON_STANDBY)));
+    disk.intercept(Fault.fail(1, Operation.FORCE.and(BulkLoads::isOnStandby)));
 
     assertThatThrownBy(() -> commit(wal, 1, 15_000)).isInstanceOf(WalFailedException.class);
 

@@ -3,7 +3,6 @@ package io.ferrylog;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.logging.Level;
 import io.ferrylog.sim.Call;
 import io.ferrylog.sim.Fault;
 import io.ferrylog.sim.Operation;
@@ -12,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.logging.Level;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

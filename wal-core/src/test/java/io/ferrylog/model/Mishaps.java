@@ -1,6 +1,5 @@
 package io.ferrylog.model;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.host.Injected;
 import io.ferrylog.sim.Call;
@@ -13,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;

@@ -272,7 +272,8 @@ final class Trial implements Callable<Void> {
 
   private void verifyCrashState(String crash, SimulatedDisk state, Expectation allowed)
       throws IOException {
-    WalOptions.Builder options = RandomOptions.draw(random, !diskMayFill).maxLogBytes(Long.MAX_VALUE);
+    WalOptions.Builder options =
+        RandomOptions.draw(random, !diskMayFill).maxLogBytes(Long.MAX_VALUE);
     journal.note("On the side, recovering from " + crash + " with " + options.build());
     List<Entry> seenReadOnly = created && oneIn(4) ? readOnly(state) : List.of();
     try (Wal wal = Logs.open(state, options)) {

@@ -166,7 +166,8 @@ final class SimulatedFile implements DiskFile {
     if (offset < 0 || length < 0) {
       throw new IllegalArgumentException("Negative offset " + offset + " or length " + length);
     }
-    return new Call(disk, operation, inode.path(), offset, length).directly(access == Access.WRITE_DIRECT);
+    return new Call(disk, operation, inode.path(), offset, length)
+        .directly(access == Access.WRITE_DIRECT);
   }
 
   private void requireOpen() throws IOException {

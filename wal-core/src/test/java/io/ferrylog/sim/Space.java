@@ -2,11 +2,13 @@ package io.ferrylog.sim;
 
 import static io.ferrylog.sim.SimulatedDisk.BLOCK_BYTES;
 
+import java.util.Collection;
 import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
-import java.util.Collection;
 
-/** The arithmetic of disk space. A file takes the blocks that were written, and nothing else counts. */
+/**
+ * The arithmetic of disk space. A file takes the blocks that were written, and nothing else counts.
+ */
 final class Space {
   static final long UNLIMITED = Long.MAX_VALUE;
 
@@ -22,16 +24,22 @@ final class Space {
   }
 
   private static long blocksOf(Inode file) {
-    return LongStream.range(0, wholeBlocks(file.size()) / BLOCK_BYTES).filter(file::hasBlock).count();
+    return LongStream.range(0, wholeBlocks(file.size()) / BLOCK_BYTES)
+        .filter(file::hasBlock)
+        .count();
   }
 
-  /** Returns how many bytes of a write fit. The free bytes may be negative, and cost time to find. */
+  /**
+   * Returns how many bytes of a write fit. The free bytes may be negative, and cost time to find.
+   */
   static int fitting(Inode file, long offset, int bytes, LongSupplier freeBytes) {
     long[] holes =
         LongStream.range(offset / BLOCK_BYTES, wholeBlocks(offset + bytes) / BLOCK_BYTES)
             .filter(block -> !file.hasBlock(block))
             .toArray();
     long free = holes.length == 0 ? 0 : Math.max(0, freeBytes.getAsLong()) / BLOCK_BYTES;
-    return free >= holes.length ? bytes : (int) Math.max(0, holes[(int) free] * BLOCK_BYTES - offset);
+    return free >= holes.length
+        ? bytes
+        : (int) Math.max(0, holes[(int) free] * BLOCK_BYTES - offset);
   }
 }

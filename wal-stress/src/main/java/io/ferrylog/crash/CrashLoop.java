@@ -14,6 +14,8 @@ import java.util.SplittableRandom;
 final class CrashLoop {
   private static final int MAX_OPENING_MILLIS = 200;
   private static final int MAX_WORKING_MILLIS = 300;
+  private static final int MAX_FULL_MILLIS = 10;
+  private static final long ROOM_BYTES = 40 << 20;
 
   /** A way for the workload to end. */
   interface Crash {
@@ -21,21 +23,23 @@ final class CrashLoop {
   }
 
   private final Path log;
-  private final boolean directIo;
+  private final Io io;
   private final SplittableRandom random;
   private final Ledger ledger = new Ledger();
 
   private int runs;
   private int rounds;
   private int crashesInOpen;
+  private int fullDisks;
   private long truncations;
+  private long switches;
   private long promised;
   private long dropped;
   private long bytesFromBuffer;
 
-  CrashLoop(Path log, boolean directIo, long seed) {
+  CrashLoop(Path log, Io io, long seed) {
     this.log = log;
-    this.directIo = directIo;
+    this.io = io;
     this.random = new SplittableRandom(seed);
   }
 
@@ -48,12 +52,23 @@ final class CrashLoop {
    * Cuts the power of the drive that the log is on, and checks that all that was synced is there.
    */
   void cutPower(Drive drive) throws IOException, InterruptedException {
+    Ballast ballast = new Ballast(drive.resolve("ballast"));
+    boolean fills = io == Io.AUTO && rounds > 0 && random.nextInt(3) == 0;
+    if (fills) {
+      ballast.leaveFree(ROOM_BYTES);
+      fullDisks++;
+    }
     round(
         victim -> {
           writeBackSomeMappings();
+          if (fills) {
+            ballast.takeLastBlocks();
+            Thread.sleep(random.nextInt(MAX_FULL_MILLIS));
+          }
           drive.cutPower(victim);
         },
         true);
+    ballast.remove();
   }
 
   /** The kernel does this when it likes, and would seldom get round to it in so short a run. */
@@ -77,7 +92,7 @@ final class CrashLoop {
       run(Victim::kill, false);
     }
     run(crash, random.nextInt(afterKill ? 2 : 10) == 0);
-    try (Wal wal = Wal.open(log, Workload.options(directIo, random))) {
+    try (Wal wal = Wal.open(log, Workload.options(io, random))) {
       Ledger.Balance balance = ledger.settle(Records.replay(wal), cutsPower);
       promised += balance.promised();
       dropped += balance.dropped();
@@ -86,7 +101,7 @@ final class CrashLoop {
   }
 
   private void run(Crash crash, boolean early) throws IOException, InterruptedException {
-    try (Victim victim = new Victim(log, directIo, ++runs, random.nextLong())) {
+    try (Victim victim = new Victim(log, io, ++runs, random.nextLong())) {
       victim.await(early ? Kind.OPENING : random.nextBoolean() ? Kind.DURABLE : Kind.TRUNCATED);
       Thread.sleep(random.nextInt(early ? MAX_OPENING_MILLIS : MAX_WORKING_MILLIS));
       crash.strike(victim);
@@ -94,6 +109,7 @@ final class CrashLoop {
       ledger.add(events);
       crashesInOpen += count(events, Kind.OPENED) == 0 ? 1 : 0;
       truncations += count(events, Kind.TRUNCATED);
+      switches += count(events, Kind.SWITCHED);
     }
   }
 
@@ -110,12 +126,14 @@ final class CrashLoop {
   public String toString() {
     return String.format(
         Locale.ROOT,
-        "%d rounds, %d crashes (%d in open), %d truncations; %,d acknowledged records found,"
-            + " %,d unacknowledged dropped, %,d bytes taken from the ring",
+        "%d rounds, %d crashes (%d in open, %d on a full disk), %d truncations, %d changes of mode;"
+            + " %,d acknowledged records found, %,d unacknowledged dropped, %,d bytes taken from the ring",
         rounds,
         runs,
         crashesInOpen,
+        fullDisks,
         truncations,
+        switches,
         promised,
         dropped,
         bytesFromBuffer);

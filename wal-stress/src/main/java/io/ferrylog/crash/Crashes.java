@@ -37,11 +37,6 @@ public final class Crashes implements Callable<Integer> {
     FULL
   }
 
-  enum Io {
-    BUFFERED,
-    DIRECT
-  }
-
   private interface Trial {
     String run(Path scratch) throws IOException, InterruptedException;
   }
@@ -52,7 +47,7 @@ public final class Crashes implements Callable<Integer> {
   @Option(names = "--fs", split = ",", description = "ext4, xfs")
   private Set<FileSystem> fileSystems = EnumSet.allOf(FileSystem.class);
 
-  @Option(names = "--io", split = ",", description = "buffered, direct")
+  @Option(names = "--io", split = ",", description = "auto, buffered, direct")
   private Set<Io> ioModes = EnumSet.allOf(Io.class);
 
   @Option(names = "--rounds", description = "Kills or cuts for each combination.")
@@ -101,8 +96,7 @@ public final class Crashes implements Callable<Integer> {
     for (Io io : ioModes) {
       String where = fileSystem + ", " + name(io);
       if (checks.contains(Check.FULL)) {
-        attempt(
-            "full disk, " + where, scratch -> FullDisk.run(fileSystem, io == Io.DIRECT, scratch));
+        attempt("full disk, " + where, scratch -> FullDisk.run(fileSystem, io, scratch));
       }
       if (checks.contains(Check.POWER)) {
         attempt("power cut, " + where, scratch -> cutPower(fileSystem, io, scratch));
@@ -111,7 +105,7 @@ public final class Crashes implements Callable<Integer> {
   }
 
   private String kill(Io io, Path scratch) throws IOException, InterruptedException {
-    CrashLoop loop = new CrashLoop(scratch.resolve("log"), io == Io.DIRECT, seed);
+    CrashLoop loop = new CrashLoop(scratch.resolve("log"), io, seed);
     for (int i = 0; i < rounds; i++) {
       loop.kill();
     }
@@ -121,7 +115,7 @@ public final class Crashes implements Callable<Integer> {
   private String cutPower(FileSystem fileSystem, Io io, Path scratch)
       throws IOException, InterruptedException {
     try (Drive drive = new Drive(fileSystem, scratch)) {
-      CrashLoop loop = new CrashLoop(drive.resolve("data/log"), io == Io.DIRECT, seed);
+      CrashLoop loop = new CrashLoop(drive.resolve("data/log"), io, seed);
       for (int i = 0; i < rounds; i++) {
         loop.cutPower(drive);
       }

@@ -17,7 +17,9 @@ record Event(Kind kind, long lsn, long recordId) {
     DURABLE,
     /** {@code truncateBefore} is about to be called. */
     TRUNCATING,
-    TRUNCATED
+    TRUNCATED,
+    /** The log has changed how it writes. */
+    SWITCHED
   }
 
   Event(Kind kind, long lsn) {

@@ -4,11 +4,7 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.error.WalFullException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.NavigableMap;
@@ -16,8 +12,7 @@ import java.util.TreeMap;
 
 /** Runs a log on a file system that really has no block left. */
 final class FullDisk {
-  private static final long ROOM_BYTES = 16 << 20;
-  private static final int BLOCK_BYTES = 4096;
+  private static final long ROOM_BYTES = 24 << 20;
   private static final int REOPENINGS = 3;
   private static final int REFILLS = 3;
 
@@ -26,41 +21,43 @@ final class FullDisk {
   private final NavigableMap<Long, Long> accepted = new TreeMap<>();
   private long nextId;
 
-  private FullDisk(Mount volume, boolean directIo) {
+  private FullDisk(Mount volume, Io io) {
     this.volume = volume;
-    this.options =
-        WalOptions.builder().directIo(directIo).segmentBytes(1 << 20).bufferBytes(1 << 20).build();
+    this.options = io.options().segmentBytes(1 << 20).bufferBytes(1 << 20).build();
   }
 
   /** Returns a summary, if the log kept its promises. */
-  static String run(FileSystem fileSystem, boolean directIo, Path scratch)
+  static String run(FileSystem fileSystem, Io io, Path scratch)
       throws IOException, InterruptedException {
     try (Mount volume = Mount.fresh(fileSystem, scratch)) {
-      return new FullDisk(volume, directIo).run();
+      return new FullDisk(volume, io).run();
     }
   }
 
   private String run() throws IOException, InterruptedException {
-    Path ballast = Files.createFile(volume.resolve("ballast"));
-    long freeBytes = Files.getFileStore(ballast).getUsableSpace();
-    Tools.run("fallocate", "--length", freeBytes - ROOM_BYTES, ballast);
+    Ballast ballast = new Ballast(volume.resolve("ballast"));
+    ballast.leaveFree(ROOM_BYTES);
     try (Wal wal = open()) {
+      while (wal.stats().preallocated()) {
+        note(wal.append(Records.payload(nextId)));
+      }
+      ballast.takeLastBlocks(); // from under a segment that has yet to get its own
       appendUntilRefused(wal);
-      takeLastBlocks(ballast);
+      ballast.takeLastBlocks();
       checkRecords(wal);
     }
     long firstFill = nextId;
     for (int i = 0; i < REOPENINGS; i++) {
-      takeLastBlocks(ballast);
+      ballast.takeLastBlocks();
       try (Wal wal = open()) {
         checkRecords(wal);
       }
     }
-    takeLastBlocks(ballast);
+    ballast.takeLastBlocks();
     try (Wal wal = open()) {
       for (int i = 0; i < REFILLS; i++) {
         appendUntilRefused(wal);
-        takeLastBlocks(ballast);
+        ballast.takeLastBlocks();
         truncateAndResume(wal);
         checkRecords(wal);
       }
@@ -111,27 +108,5 @@ final class FullDisk {
   private void checkRecords(Wal wal) throws IOException {
     BrokenPromise.unless(
         Records.replay(wal).equals(accepted), "The log does not hold exactly what it accepted");
-  }
-
-  /** Plays another program, which takes every block that it can get. */
-  private static void takeLastBlocks(Path ballast) throws IOException {
-    try (FileChannel file = FileChannel.open(ballast, StandardOpenOption.APPEND)) {
-      long sizeBefore;
-      do {
-        sizeBefore = file.size();
-        growUntilFull(file);
-        file.force(true); // gives back blocks that were set aside for the writes
-      } while (file.size() > sizeBefore);
-    }
-  }
-
-  private static void growUntilFull(FileChannel file) {
-    try {
-      while (true) {
-        file.write(ByteBuffer.allocate(BLOCK_BYTES));
-      }
-    } catch (IOException full) {
-      // That is the aim.
-    }
   }
 }

@@ -24,7 +24,7 @@ final class Ledger {
     for (Event event : events) {
       long lsn = event.lsn();
       switch (event.kind()) {
-        case OPENING -> {}
+        case OPENING, SWITCHED -> {}
         case OPENED -> durable.putAll(published); // Opening makes all that it finds durable.
         case APPENDED ->
             BrokenPromise.unless(

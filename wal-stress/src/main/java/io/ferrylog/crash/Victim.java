@@ -23,7 +23,7 @@ final class Victim implements AutoCloseable {
   private final CompletableFuture<List<Event>> events;
   private boolean diedByItself;
 
-  Victim(Path log, boolean directIo, int run, long seed) throws IOException {
+  Victim(Path log, Io io, int run, long seed) throws IOException {
     process =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -35,7 +35,7 @@ final class Victim implements AutoCloseable {
                 System.getProperty("java.class.path"),
                 Workload.class.getName(),
                 log.toString(),
-                Boolean.toString(directIo),
+                io.name(),
                 Integer.toString(run),
                 Long.toString(seed))
             .redirectError(ProcessBuilder.Redirect.INHERIT)

@@ -2,7 +2,11 @@ package io.ferrylog.crash;
 
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
+import io.ferrylog.WalReader;
+import io.ferrylog.WalStats;
 import io.ferrylog.crash.Event.Kind;
+import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.error.WalFullException;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
 import java.io.FileDescriptor;
@@ -19,11 +23,13 @@ import java.util.concurrent.ConcurrentSkipListSet;
 
 /**
  * The process that gets killed. Its threads append, wait in every way that the log offers, and
- * report what they were promised. One more truncates, so that segments are recycled all the time.
+ * report what they were promised. One more truncates in spells, so that the log recycles and grows
+ * by turns, and another watches how it writes.
  */
 final class Workload {
   private static final int MAX_THREADS = 8;
   private static final long RETAINED_BYTES = 1 << 20;
+  private static final int GROWING_MILLIS = 150;
   private static final DataOutputStream HARNESS =
       new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
 
@@ -38,11 +44,11 @@ final class Workload {
     this.wal = wal;
   }
 
-  /** Takes the log's directory, whether to use direct I/O, the number of this run, and a seed. */
+  /** Takes the log's directory, the {@link Io}, the number of this run, and a seed. */
   public static void main(String[] args) throws IOException {
     int run = Integer.parseInt(args[2]);
     SplittableRandom random = new SplittableRandom(Long.parseLong(args[3]));
-    WalOptions options = options(Boolean.parseBoolean(args[1]), random);
+    WalOptions options = options(Io.valueOf(args[1]), random);
     report(List.of(new Event(Kind.OPENING, Wal.NO_LSN)));
     Workload workload = new Workload(Wal.open(Path.of(args[0]), options));
     report(List.of(new Event(Kind.OPENED, Wal.NO_LSN)));
@@ -52,18 +58,21 @@ final class Workload {
     for (int i = 0; i < threads; i++) {
       repeat(workload.new Author(run * MAX_THREADS + i, syncPercent, random.split()));
     }
-    repeat(workload::truncate);
+    repeat(workload.new Truncation(random.split()));
+    repeat(workload.new Observation(random.split()));
   }
 
   /** Small sizes, which change from run to run, make rolls and laps of the ring frequent. */
-  static WalOptions options(boolean directIo, SplittableRandom random) {
-    return WalOptions.builder()
-        .directIo(directIo)
+  static WalOptions options(Io io, SplittableRandom random) {
+    WalOptions.Builder options = io.options();
+    if (io != Io.AUTO) {
+      options.preallocate(random.nextInt(5) > 0);
+    }
+    return options
         .segmentBytes(64 << 10 << random.nextInt(4))
         .bufferBytes(64 << 10 << random.nextInt(4))
         .maxSpareBytes(2 * RETAINED_BYTES)
         .sharedBuffer(random.nextInt(5) > 0)
-        .preallocate(random.nextInt(5) > 0)
         .flushInterval(Duration.ofMillis(random.nextBoolean() ? 5 : 200))
         .build();
   }
@@ -91,8 +100,49 @@ final class Workload {
     new Thread(loop).start();
   }
 
-  private void truncate() throws IOException, InterruptedException {
-    Thread.sleep(10);
+  /** Truncates, and now and then lets the log grow first. */
+  private final class Truncation implements Step {
+    private final SplittableRandom random;
+
+    Truncation(SplittableRandom random) {
+      this.random = random;
+    }
+
+    @Override
+    public void take() throws IOException, InterruptedException {
+      Thread.sleep(random.nextInt(5) == 0 ? GROWING_MILLIS : 10);
+      truncate();
+    }
+  }
+
+  /** Reports each change in how the log writes, and may cause one by reading. */
+  private final class Observation implements Step {
+    private final SplittableRandom random;
+    private WalStats last = wal.stats();
+
+    Observation(SplittableRandom random) {
+      this.random = random;
+    }
+
+    @Override
+    public void take() throws IOException, InterruptedException {
+      Thread.sleep(2);
+      WalStats now = wal.stats();
+      if (now.directIo() != last.directIo() || now.preallocated() != last.preallocated()) {
+        report(List.of(new Event(Kind.SWITCHED, now.writtenLsn())));
+      }
+      last = now;
+      if (random.nextInt(150) == 0) {
+        try (WalReader reader = wal.reader(wal.durableLsn())) {
+          reader.next(Duration.ofMillis(1));
+        } catch (LsnUnavailableException overtaken) {
+          // By a truncation, which does no harm here.
+        }
+      }
+    }
+  }
+
+  private void truncate() throws IOException {
     Long lsn = truncationPoints.floor(wal.durableLsn() - RETAINED_BYTES);
     if (lsn == null) {
       return;
@@ -119,10 +169,17 @@ final class Workload {
     @Override
     public void take() throws Exception {
       events.clear();
-      long lsn = append();
-      truncationPoints.add(lsn);
-      for (int more = random.nextInt(30); more > 0; more--) {
+      long lsn;
+      try {
         lsn = append();
+        truncationPoints.add(lsn);
+        for (int more = random.nextInt(30); more > 0; more--) {
+          lsn = append();
+        }
+      } catch (WalFullException refused) {
+        report(events);
+        Thread.sleep(1);
+        return;
       }
       if (random.nextInt(100) >= syncPercent) {
         wal.awaitPublished(lsn);

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.io.TempDir;
 class KillTest {
   @Test
   void everySyncedOrPublishedRecordSurvivesKill9(@TempDir Path log) throws Exception {
-    CrashLoop loop = new CrashLoop(log, false, 1);
+    CrashLoop loop = new CrashLoop(log, Io.AUTO, 1);
     for (int i = 0; i < 4; i++) {
       loop.kill();
     }

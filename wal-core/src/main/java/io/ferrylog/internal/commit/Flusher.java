@@ -122,7 +122,9 @@ public final class Flusher {
     frontiers.setDiskIsFast(isFast);
     spinningPays = isFast && frontiers.areCommitsBackToBack();
     long arrivals = frontiers.collectCommitters();
-    if (released > 0 && frontiers.areCommitsBackToBack() && frontiers.lowestAwaitedLsn() == NOBODY) {
+    if (released > 0
+        && frontiers.areCommitsBackToBack()
+        && frontiers.lowestAwaitedLsn() == NOBODY) {
       frontiers.spinFlusher(arrivals + 1, true, SPIN_NANOS);
     }
   }

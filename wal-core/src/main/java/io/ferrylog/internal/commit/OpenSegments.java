@@ -2,12 +2,12 @@ package io.ferrylog.internal.commit;
 
 import io.ferrylog.internal.format.HollowMark;
 import io.ferrylog.internal.format.Lsns;
-import io.ferrylog.internal.runtime.Counters;
-import io.ferrylog.internal.space.Zeros;
-import io.ferrylog.internal.space.SegmentOutput;
 import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.runtime.Counters;
 import io.ferrylog.internal.runtime.Resources;
+import io.ferrylog.internal.space.SegmentOutput;
 import io.ferrylog.internal.space.Spare;
+import io.ferrylog.internal.space.Zeros;
 import io.ferrylog.internal.store.SegmentStore;
 import java.io.Closeable;
 import java.io.IOException;
@@ -41,7 +41,12 @@ final class OpenSegments implements Closeable {
   private SegmentHeader head;
 
   /** {@code headerBlock} is a block of zeros that direct I/O accepts. */
-  OpenSegments(SegmentStore store, Followers followers, Counters counters, Zeros zeros, ByteBuffer headerBlock) {
+  OpenSegments(
+      SegmentStore store,
+      Followers followers,
+      Counters counters,
+      Zeros zeros,
+      ByteBuffer headerBlock) {
     this.store = store;
     this.followers = followers;
     this.counters = counters;

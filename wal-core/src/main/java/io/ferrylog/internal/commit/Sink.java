@@ -1,10 +1,8 @@
 package io.ferrylog.internal.commit;
 
-import io.ferrylog.internal.disk.SyncNotBegunException;
-import io.ferrylog.internal.disk.DiskFullException;
-import io.ferrylog.internal.space.Zeros;
-import io.ferrylog.internal.space.SegmentOutput;
 import io.ferrylog.internal.buffer.Ring;
+import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.disk.SyncNotBegunException;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.frontier.Frontiers;
@@ -12,6 +10,8 @@ import io.ferrylog.internal.runtime.Backoff;
 import io.ferrylog.internal.runtime.Events;
 import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.runtime.OffHeap;
+import io.ferrylog.internal.space.SegmentOutput;
+import io.ferrylog.internal.space.Zeros;
 import io.ferrylog.internal.store.SegmentStore;
 import java.io.Closeable;
 import java.io.IOException;
@@ -64,7 +64,13 @@ public final class Sink implements Closeable {
   private volatile boolean writerNeedsForce;
 
   /** {@code zeros} must be for this object alone. */
-  public Sink(LogContext context, Frontiers frontiers, Ring ring, SegmentStore store, Followers followers, Zeros zeros)
+  public Sink(
+      LogContext context,
+      Frontiers frontiers,
+      Ring ring,
+      SegmentStore store,
+      Followers followers,
+      Zeros zeros)
       throws IOException {
     this.context = context;
     this.frontiers = frontiers;
@@ -73,7 +79,13 @@ public final class Sink implements Closeable {
     this.view = ring.newView();
     this.memory = OffHeap.allocate(STAGING_BYTES + Lsns.BLOCK_BYTES);
     this.staging = memory.buffer().slice(0, STAGING_BYTES);
-    this.segments = new OpenSegments(store, followers, context.counters(), zeros, memory.buffer().slice(STAGING_BYTES, Lsns.BLOCK_BYTES));
+    this.segments =
+        new OpenSegments(
+            store,
+            followers,
+            context.counters(),
+            zeros,
+            memory.buffer().slice(STAGING_BYTES, Lsns.BLOCK_BYTES));
   }
 
   /** Takes a drained log into the epoch that the store has just begun. */

@@ -1,10 +1,9 @@
 package io.ferrylog.internal.directory;
 
-import io.ferrylog.internal.disk.SyncNotBegunException;
-import org.jspecify.annotations.Nullable;
 import io.ferrylog.error.WalLockedException;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.disk.SyncNotBegunException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -16,6 +15,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The names of a log's files. Any other file in the directory is somebody else's. */
 public final class LogDirectory {

@@ -1,8 +1,8 @@
 package io.ferrylog.internal.directory;
 
-import io.ferrylog.internal.format.HollowMark;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.HollowMark;
 import io.ferrylog.internal.format.SegmentHeader;
 import java.io.IOException;
 import java.nio.ByteBuffer;

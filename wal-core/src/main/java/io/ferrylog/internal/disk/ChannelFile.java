@@ -35,7 +35,8 @@ final class ChannelFile implements DiskFile {
     boolean full = message.contains("No space left") || message.contains("quota exceeded");
     Path directory = file.toAbsolutePath().getParent();
     try {
-      full = full || Files.getFileStore(directory).getUsableSpace() < NEARLY_FULL_BYTES + wantedBytes;
+      full =
+          full || Files.getFileStore(directory).getUsableSpace() < NEARLY_FULL_BYTES + wantedBytes;
     } catch (IOException e) {
       error.addSuppressed(e);
     }

@@ -4,17 +4,17 @@ import java.nio.ByteBuffer;
 
 /**
  * Says that a segment file was not filled before use, so that it has blocks only as far as it has
- * been written. It lies in the sector after the {@link SegmentHeader}, and is there before the file has its
- * name.
+ * been written. It lies in a sector of its own, after the header and the seal, and is there before
+ * the file has its name.
  *
  * <pre>
- *  512  "FERRYHOL"      520  the file's sequence number, big-endian
+ * 1024  "FERRYHOL"     1032  the file's sequence number, big-endian
  * </pre>
  *
  * The number makes the mark void once the file has been recycled under another name.
  */
 public final class HollowMark {
-  private static final int OFFSET = SegmentHeader.ENCODED_BYTES;
+  private static final int OFFSET = 1024;
   private static final long MAGIC = 0x4645_5252_5948_4f4cL;
 
   /** Where the mark ends in the file. */

@@ -24,13 +24,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <h2>Who moves them</h2>
  *
- * <p><b>Reserved.</b> An appender claims a slot, whose last append ended at a floor for the LSN that
- * it is about to get. It adds its size to {@code reserved}, raises the floor to its LSN, copies, and
- * frees the slot. It adds only if there is room in the ring, on the disk and under the cap, and
- * otherwise waits in the {@link Line}, holding nothing. That is checked before the add, by a value
- * of {@code reserved} no older than the slot's last append. So each slot can overshoot by one small
- * record, for which the disk keeps space. Larger records reserve by compare-and-set, and never
- * overshoot.
+ * <p><b>Reserved.</b> An appender claims a slot, whose last append ended at a floor for the LSN
+ * that it is about to get. It adds its size to {@code reserved}, raises the floor to its LSN,
+ * copies, and frees the slot. It adds only if there is room in the ring, on the disk and under the
+ * cap, and otherwise waits in the {@link Line}, holding nothing. That is checked before the add, by
+ * a value of {@code reserved} no older than the slot's last append. So each slot can overshoot by
+ * one small record, for which the disk keeps space. Larger records reserve by compare-and-set, and
+ * never overshoot.
  *
  * <p><b>Published</b> is announced by nobody. Whoever wants to know reads {@code reserved} and then
  * the floors: an append below that value claimed its slot earlier, so it is either seen there or
@@ -237,7 +237,9 @@ public final class Frontiers {
     }
     try {
       long lsn =
-          mayOvershoot && bytes <= maxAtomicAddBytes ? add(slot, bytes) : addExactly(bytes, isNewcomer);
+          mayOvershoot && bytes <= maxAtomicAddBytes
+              ? add(slot, bytes)
+              : addExactly(bytes, isNewcomer);
       if (lsn < 0) {
         slot.release();
         return null;

@@ -6,8 +6,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The appends that are under way. Each holds a slot, whose <em>floor</em> is at or below its LSN.
- * A free slot has the end of its last append, negated, and that is the next one's first floor. So
+ * The appends that are under way. Each holds a slot, whose <em>floor</em> is at or below its LSN. A
+ * free slot has the end of its last append, negated, and that is the next one's first floor. So
  * claiming reads nothing that other appenders write. Any thread may call any method.
  */
 final class Slots {

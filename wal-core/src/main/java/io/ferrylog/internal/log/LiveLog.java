@@ -1,8 +1,8 @@
 package io.ferrylog.internal.log;
 
-import io.ferrylog.internal.commit.Followers;
 import io.ferrylog.error.WalException;
 import io.ferrylog.internal.buffer.Ring;
+import io.ferrylog.internal.commit.Followers;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.frontier.Frontiers;
@@ -23,7 +23,8 @@ abstract sealed class LiveLog implements ReadableLog {
   final Followers followers;
   private final Clock clock;
 
-  private LiveLog(LogContext context, Frontiers frontiers, SegmentStore store, Followers followers) {
+  private LiveLog(
+      LogContext context, Frontiers frontiers, SegmentStore store, Followers followers) {
     this.health = context.health();
     this.clock = context.clock();
     this.frontiers = frontiers;
@@ -85,7 +86,12 @@ abstract sealed class LiveLog implements ReadableLog {
   static final class Published extends LiveLog {
     private final Ring ring;
 
-    Published(LogContext context, Frontiers frontiers, SegmentStore store, Followers followers, Ring ring) {
+    Published(
+        LogContext context,
+        Frontiers frontiers,
+        SegmentStore store,
+        Followers followers,
+        Ring ring) {
       super(context, frontiers, store, followers);
       this.ring = ring;
     }

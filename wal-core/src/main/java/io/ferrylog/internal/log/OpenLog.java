@@ -1,10 +1,9 @@
 package io.ferrylog.internal.log;
 
-import io.ferrylog.internal.commit.Followers;
-import io.ferrylog.internal.space.Zeros;
 import io.ferrylog.error.WalException;
 import io.ferrylog.internal.buffer.Ring;
 import io.ferrylog.internal.commit.Flusher;
+import io.ferrylog.internal.commit.Followers;
 import io.ferrylog.internal.commit.Sink;
 import io.ferrylog.internal.commit.Writer;
 import io.ferrylog.internal.format.SegmentHeader;
@@ -20,6 +19,7 @@ import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.runtime.Resources;
+import io.ferrylog.internal.space.Zeros;
 import io.ferrylog.internal.store.Archiver;
 import io.ferrylog.internal.store.Housekeeper;
 import io.ferrylog.internal.store.SegmentStore;

@@ -1,6 +1,5 @@
 package io.ferrylog.internal.recovery;
 
-import io.ferrylog.internal.space.WriteModes;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.ControlFile;
 import io.ferrylog.internal.directory.LogDirectory;
@@ -13,6 +12,7 @@ import io.ferrylog.internal.read.StillLog;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.Resources;
 import io.ferrylog.internal.space.StoreSettings;
+import io.ferrylog.internal.space.WriteModes;
 import io.ferrylog.internal.space.Zeros;
 import io.ferrylog.internal.store.SegmentStore;
 import java.io.IOException;
@@ -79,13 +79,15 @@ public final class Recovery {
     }
   }
 
-  private Recovered create(Survey survey, WriteModes modes, Resources resources) throws IOException {
+  private Recovered create(Survey survey, WriteModes modes, Resources resources)
+      throws IOException {
     SegmentStore store = resources.add(new SegmentStore(directory, settings, modes, survey, zeros));
     store.beginEpoch(0, 0);
     return new Recovered(store, new Findings(true, Lsns.FIRST, 0, 0, 0, 0));
   }
 
-  private Recovered resume(Survey survey, WriteModes modes, Resources resources) throws IOException {
+  private Recovered resume(Survey survey, WriteModes modes, Resources resources)
+      throws IOException {
     Chain chain = survey.chain();
     long markLsn = survey.control().markLsn();
     SegmentStore store;

@@ -1,15 +1,15 @@
 package io.ferrylog.internal.recovery;
 
-import io.ferrylog.internal.disk.DiskFullException;
-import org.jspecify.annotations.Nullable;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.disk.DiskFullException;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ByteSource;
 import io.ferrylog.internal.store.SegmentStore;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes what was recovered past the mark to the segments, and forces it. That it could be read

@@ -1,13 +1,13 @@
 package io.ferrylog.internal.space;
 
-import io.ferrylog.internal.format.HollowMark;
-import java.nio.ByteBuffer;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.HollowMark;
 import io.ferrylog.internal.format.Lsns;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /**
@@ -34,7 +34,9 @@ final class Draft implements Closeable {
     this.file = directory.disk().open(directory.draft(), modes.fillAccess());
   }
 
-  /** Makes a segment file that has only its first and last block. The caller syncs the directory. */
+  /**
+   * Makes a segment file that has only its first and last block. The caller syncs the directory.
+   */
   static void makeHollow(LogDirectory directory, long sequence, long sizeBytes) throws IOException {
     try (DiskFile file = directory.disk().open(directory.draft(), Disk.Access.CREATE)) {
       file.truncate(0);

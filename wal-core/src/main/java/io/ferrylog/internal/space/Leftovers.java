@@ -32,7 +32,9 @@ public final class Leftovers {
     this.lent = lent;
   }
 
-  /** {@code wasFull} says that records reached its end, so that even a hollow one has its blocks. */
+  /**
+   * {@code wasFull} says that records reached its end, so that even a hollow one has its blocks.
+   */
   public void add(long sequence, boolean wasFull) {
     waiting.add(new Leftover(sequence, wasFull));
   }

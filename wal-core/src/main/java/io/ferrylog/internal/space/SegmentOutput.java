@@ -1,15 +1,15 @@
 package io.ferrylog.internal.space;
 
-import io.ferrylog.internal.format.Lsns;
-import java.nio.file.Path;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.runtime.Resources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +37,7 @@ public final class SegmentOutput implements Closeable {
   /** How far a hollow file has its blocks. */
   private long writtenBytes = SegmentHeader.DATA_OFFSET;
 
-  private SegmentOutput(
-      Spare spare, WriteModes modes, DiskFile main, @Nullable DiskFile direct) {
+  private SegmentOutput(Spare spare, WriteModes modes, DiskFile main, @Nullable DiskFile direct) {
     this.sequence = spare.sequence();
     this.fullBytes = SegmentHeader.DATA_OFFSET + spare.capacityBytes();
     this.modes = modes;

@@ -254,7 +254,8 @@ public final class SpareMaker implements Closeable {
   /** Returns whether the draft is as large as it gets: the last of a disk makes a smaller spare. */
   private boolean fillSome(Draft growing) throws IOException {
     try {
-      return growing.step(zeros, isBulkLoad || isAwaited ? Zeros.MAX_WRITE_BYTES : GENTLE_STEP_BYTES);
+      return growing.step(
+          zeros, isBulkLoad || isAwaited ? Zeros.MAX_WRITE_BYTES : GENTLE_STEP_BYTES);
     } catch (DiskFullException e) {
       if (growing.filledBytes() < MIN_SEGMENT_BYTES || growing.hasFailedForce()) {
         throw e;

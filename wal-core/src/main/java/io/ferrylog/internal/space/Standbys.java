@@ -76,7 +76,8 @@ public final class Standbys implements Closeable {
     Standby standby = findFree(neededBytes);
     if (standby != null) {
       standby.open(Disk.Access.WRITE);
-      try (DiskFile segment = directory.disk().open(directory.segment(sequence), Disk.Access.READ)) {
+      try (DiskFile segment =
+          directory.disk().open(directory.segment(sequence), Disk.Access.READ)) {
         long bytes = Math.min(segment.size(), neededBytes);
         standby.replace(sequence, segment, bytes, ByteBuffer.allocate(COPY_BYTES)).close();
       }

@@ -1,10 +1,10 @@
 package io.ferrylog.internal.space;
 
-import io.ferrylog.internal.format.Lsns;
-import io.ferrylog.internal.runtime.OffHeap;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.runtime.OffHeap;
 import java.io.IOException;
 
 /**
@@ -17,8 +17,7 @@ import java.io.IOException;
  */
 public record WriteModes(boolean buffered, boolean direct, boolean hollow, boolean sparse) {
   /** Asks the file system of a directory that has a control file, and changes nothing in it. */
-  public static WriteModes find(LogDirectory directory, StoreSettings settings)
-      throws IOException {
+  public static WriteModes find(LogDirectory directory, StoreSettings settings) throws IOException {
     boolean mayChoose = directory.disk().isConventional(directory.path());
     Boolean directIo = settings.directIo();
     boolean onlyDirect = directIo != null && directIo;

@@ -1,8 +1,5 @@
 package io.ferrylog.internal.store;
 
-import io.ferrylog.internal.space.Standbys;
-import io.ferrylog.internal.space.WriteModes;
-import io.ferrylog.internal.space.Leftovers;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.ControlFile;
 import io.ferrylog.internal.directory.LogDirectory;
@@ -20,11 +17,14 @@ import io.ferrylog.internal.format.ControlState.Start;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.runtime.Resources;
+import io.ferrylog.internal.space.Leftovers;
 import io.ferrylog.internal.space.LentFiles;
 import io.ferrylog.internal.space.Spare;
 import io.ferrylog.internal.space.SpareMaker;
 import io.ferrylog.internal.space.SparePool;
+import io.ferrylog.internal.space.Standbys;
 import io.ferrylog.internal.space.StoreSettings;
+import io.ferrylog.internal.space.WriteModes;
 import io.ferrylog.internal.space.Zeros;
 import java.io.Closeable;
 import java.io.IOException;
@@ -61,7 +61,8 @@ public final class SegmentStore implements Closeable {
   private final ControlFile control;
 
   /** Takes charge of a directory that has been surveyed under its lock. */
-  public SegmentStore(LogDirectory directory, StoreSettings settings, WriteModes modes, Survey survey, Zeros zeros)
+  public SegmentStore(
+      LogDirectory directory, StoreSettings settings, WriteModes modes, Survey survey, Zeros zeros)
       throws IOException {
     this.directory = directory;
     this.settings = settings;
@@ -71,7 +72,8 @@ public final class SegmentStore implements Closeable {
     this.leftovers = new Leftovers(directory, lent);
     long lastSequence = survey.files().isEmpty() ? 0 : survey.files().lastKey();
     this.maker =
-        resources.add(new SpareMaker(directory, settings, modes, spares, leftovers, zeros, lastSequence + 1));
+        resources.add(
+            new SpareMaker(directory, settings, modes, spares, leftovers, zeros, lastSequence + 1));
     long archivedSequence = survey.control().state().start().archivedSequence();
     this.retention = new Retention(settings.archives(), archivedSequence, lent);
     this.reader = resources.add(new SegmentReader(directory));

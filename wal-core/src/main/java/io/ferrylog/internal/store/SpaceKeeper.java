@@ -1,11 +1,11 @@
 package io.ferrylog.internal.store;
 
-import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.disk.DiskFullException;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.frontier.Line;
 import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.space.SpareMaker;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
