@@ -34,7 +34,10 @@ final class StatsBean implements DynamicMBean {
           number("Writes", "Writes of records to segments", WalStats::writes),
           number("BytesWritten", "Bytes in those writes", WalStats::bytesWritten),
           new Figure(
-              "DirectIo", boolean.class, "Whether writes pass the page cache", WalStats::directIo),
+              "DirectIo",
+              boolean.class,
+              "Whether writes bypass the page cache",
+              WalStats::directIo),
           new Figure(
               "Preallocated",
               boolean.class,

@@ -14,10 +14,13 @@ import io.ferrylog.error.WalFullException;
 import io.ferrylog.sim.Stall;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
 import org.junit.jupiter.api.Test;
 
 /** Back-pressure: the size cap and a full buffer. */
@@ -122,6 +125,35 @@ class FullLogTest extends OnSimulatedDisk {
     }
 
     assertThat(wal.stats().retainedBytes()).isEqualTo(20_000);
+  }
+
+  @Test
+  void threadsThatKeepBeingRefusedHoldBackNoEarlierRecord() throws Exception {
+    for (int round = 0; round < 10; round++) {
+      Wal wal = open(Path.of("/log" + round), Logs.small().maxLogBytes(4096));
+      wal.append(new byte[3000]);
+      ByteBuffer payload = payload(1, 3000);
+      LongAdder refusals = new LongAdder();
+      AtomicBoolean done = new AtomicBoolean();
+      List<Actor<Boolean>> pollers =
+          Actor.several(
+              8,
+              () -> {
+                while (!done.get() && wal.tryAppend(payload) == Wal.NO_LSN) {
+                  refusals.increment();
+                }
+                return done.get();
+              });
+      Eventually.holds("they are at it", () -> refusals.sum() > 100_000);
+
+      long publishedLsn = wal.stats().publishedLsn();
+
+      done.set(true);
+      for (Actor<Boolean> poller : pollers) {
+        assertThat(poller.result()).isTrue();
+      }
+      assertThat(publishedLsn).isEqualTo(wal.nextLsn());
+    }
   }
 
   @Test

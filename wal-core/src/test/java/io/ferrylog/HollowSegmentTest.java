@@ -1,5 +1,6 @@
 package io.ferrylog;
 
+import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -166,6 +167,22 @@ class HollowSegmentTest extends OnSimulatedDisk {
     commitUntilRefused(wal);
 
     assertHolds(wal, records);
+  }
+
+  @Test
+  void cutOnAFullDiskLetsAppendsHaveTheSpaceOfTheStandby() throws Exception {
+    Wal wal = open(Logs.small().segmentBytes(8 << 20).bufferBytes(1 << 20));
+    long lastLsn = 0;
+    while (wal.stats().preallocated()) {
+      assertThat(wal.nextLsn()).isLessThan(100 << 20);
+      wal.append(new byte[300_000]);
+      lastLsn = wal.commit(new byte[1]);
+    }
+    disk.exhaustSpace();
+
+    wal.truncateFrom(lastLsn);
+
+    assertThat(wal.read(wal.commit(payload(1, 1000)))).isEqualTo(payload(1, 1000));
   }
 
   @Test

@@ -24,7 +24,10 @@ final class OpenSegments implements Closeable {
   /** Bounds the descriptors when tiny segments fill faster than they are forced. */
   private static final int MAX_FILES = 32;
 
-  /** Pipelined commits force a few times the least bulk, and are still faster past the cache. */
+  /**
+   * The cache pays only for forces of this many times {@code bulkBytes}. Those of pipelined commits
+   * are smaller, and were measured to be faster with direct writes.
+   */
   private static final int CACHED_FROM_BULKS = 8;
 
   private final SegmentStore store;

@@ -24,12 +24,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <h2>Who moves them</h2>
  *
- * <p><b>Reserved.</b> An appender claims a slot, whose last append ended at a floor for the LSN
- * that it is about to get. It adds its size to {@code reserved}, raises the floor to its LSN,
- * copies, and frees the slot. It adds only if there is room in the ring, on the disk and under the
- * cap, and otherwise waits in the {@link Line}, holding nothing. That is checked before the add, by
- * a value of {@code reserved} no older than the slot's last append. So each slot can overshoot by
- * one small record, for which the disk keeps space. Larger records reserve by compare-and-set, and
+ * <p><b>Reserved.</b> An appender claims a slot by putting a floor in it, a value that {@code
+ * reserved} has had. It adds its size to {@code reserved}, raises the floor to its LSN, copies, and
+ * frees the slot. It adds only if there is room in the ring, on the disk and under the cap, and
+ * otherwise waits in the {@link Line}, holding nothing. That is checked before the add, against a
+ * value of {@code reserved} no older than the slot's last append. So each slot can overshoot by one
+ * small record, for which the disk keeps space. Larger records reserve by compare-and-set, and
  * never overshoot.
  *
  * <p><b>Published</b> is announced by nobody. Whoever wants to know reads {@code reserved} and then
@@ -108,10 +108,11 @@ public final class Frontiers {
   private volatile long admitLsn;
 
   /**
-   * The same while {@code reserved} is far below it and appends are not paused, or else 0. Appends
-   * then need not read {@code reserved}, which would fetch its cache line once more.
+   * The same while a small record fits below it and appends are not paused, or else 0. Until then a
+   * small append does not read {@code reserved}, which would fetch that cache line twice: it goes
+   * by the end of its slot's last append.
    */
-  private volatile long farLimitLsn;
+  private volatile long quickAdmitLsn;
 
   private volatile long epochBaseLsn;
   private volatile long salt;
@@ -226,28 +227,29 @@ public final class Frontiers {
   /** As above. A newcomer leaves room for those in the line. */
   @Nullable Slot tryReserve(int bytes, boolean mayOvershoot, boolean isNewcomer) {
     Thread thread = Thread.currentThread();
-    if (farLimitLsn == 0 && isPaused()) {
-      // No slot is claimed, or threads that keep trying would never let the log drain.
+    boolean addsAtomically = mayOvershoot && bytes <= maxAtomicAddBytes;
+    // One who may be refused needs a fresh floor. With its slot's old one, which a refusal does not
+    // raise, threads that keep trying would hold back published, and with it the room they lack.
+    long floorLsn = addsAtomically && quickAdmitLsn != 0 ? 0 : moving.getVolatile(RESERVED);
+    if (floorLsn < 0) {
+      // During a pause no slot is claimed, or such threads would never let the log drain.
       slots.checkNotEncoding(thread);
       return null;
     }
-    Slot slot = slots.claim(thread);
+    Slot slot = slots.claim(thread, floorLsn);
     if (slot == null) {
       return null;
     }
     try {
-      long lsn =
-          mayOvershoot && bytes <= maxAtomicAddBytes
-              ? add(slot, bytes)
-              : addExactly(bytes, isNewcomer);
+      long lsn = addsAtomically ? add(slot, bytes) : addExactly(bytes, isNewcomer);
       if (lsn < 0) {
         slot.release();
         return null;
       }
       slot.begin(thread, lsn, bytes, salt);
-      long limitLsn = farLimitLsn;
+      long limitLsn = quickAdmitLsn;
       if (limitLsn != 0 && lsn + bytes + maxAtomicAddBytes > limitLsn) {
-        farLimitLsn = 0; // so that only appends that race overshoot
+        quickAdmitLsn = 0; // so that only appends that race overshoot
       }
       return slot;
     } catch (Throwable e) {
@@ -259,7 +261,7 @@ public final class Frontiers {
   /** The result is negative during a pause, so the add itself refuses. */
   private long add(Slot slot, int bytes) {
     // Read while holding the slot, or any number of threads could overshoot with one stale value.
-    boolean admitted = slot.lastEndLsn() + bytes <= farLimitLsn || admitsSmall(bytes);
+    boolean admitted = slot.lastEndLsn() + bytes <= quickAdmitLsn || admitsSmall(bytes);
     return admitted && health.isRunning() ? moving.getAndAdd(RESERVED, bytes) : REFUSED;
   }
 
@@ -272,7 +274,7 @@ public final class Frontiers {
   synchronized void updateAdmitLsn() {
     long endLsn = Math.min(line.limitLsn(), Math.min(roomEndLsn(), unforcedEndLsn()));
     admitLsn = Math.min(endLsn - line.bytesAhead(), line.gateLsn());
-    farLimitLsn = admitsSmall(maxAtomicAddBytes) ? admitLsn : 0;
+    quickAdmitLsn = admitsSmall(maxAtomicAddBytes) ? admitLsn : 0;
   }
 
   private long addExactly(int bytes, boolean isNewcomer) {
@@ -413,7 +415,9 @@ public final class Frontiers {
     requestForce(endLsn); // for the case that this thread gives up
     if (timeoutNanos > 0) {
       BooleanSupplier isOver = () -> durableLsn >= endLsn || health.hasFailed();
+      rhythm.noteArrival();
       committers.await(joinCommitters(endLsn), isOver, timeoutNanos);
+      rhythm.noteReturn();
       return isDurableOrThrow(endLsn);
     }
     return false;

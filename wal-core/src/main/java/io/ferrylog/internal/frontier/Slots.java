@@ -40,27 +40,30 @@ final class Slots {
     return (int) thread.getId() * SPREAD & (COUNT - 1);
   }
 
-  /** Takes a slot, or returns null if all are taken. It refuses as {@link #checkNotEncoding}. */
-  @Nullable Slot claim(Thread thread) {
+  /**
+   * Takes a slot, or returns null if all are taken. Its floor is the end of its last append, or the
+   * given one if that is higher. It refuses an encoder, as {@link #checkNotEncoding} does.
+   */
+  @Nullable Slot claim(Thread thread, long floorLsn) {
     int home = homeOf(thread);
-    // An encoder that calls the log holds its thread's own slot, or is counted.
-    return displacedEncoders.get() == 0 && tryClaim(home) ? slots[home] : claimAny(thread, home);
-  }
-
-  private @Nullable Slot claimAny(Thread thread, int home) {
+    // A thread inside an encoder holds its home slot or counts as displaced, so it cannot pass
+    // here.
+    if (displacedEncoders.get() == 0 && tryClaim(home, floorLsn)) {
+      return slots[home];
+    }
     checkNotEncoding(thread);
     for (int step = 0; step < COUNT; step++) {
       int index = (home + step) & (COUNT - 1);
-      if (tryClaim(index)) {
+      if (tryClaim(index, floorLsn)) {
         return slots[index];
       }
     }
     return null;
   }
 
-  private boolean tryClaim(int index) {
+  private boolean tryClaim(int index, long floorLsn) {
     long floor = floors.getVolatile(index);
-    return isFree(floor) && floors.compareAndSet(index, floor, -floor);
+    return isFree(floor) && floors.compareAndSet(index, floor, Math.max(-floor, floorLsn));
   }
 
   private static boolean isFree(long floor) {

@@ -176,8 +176,7 @@ public final class SpareMaker implements Closeable {
         } else if (emergencyFiles.areWhole()) {
           beginSpare();
         } else {
-          namesChanged = true;
-          emergencyFiles.replaceOne();
+          replaceEmergencyFile();
         }
       } catch (NoSuchFileException e) {
         throw e;
@@ -189,11 +188,24 @@ public final class SpareMaker implements Closeable {
     syncNames();
   }
 
+  /** A free standby comes first, since no append can use its space until this is done. */
+  private void replaceEmergencyFile() throws IOException {
+    namesChanged = true;
+    Standby free = standbys.findFree();
+    if (free == null || free.sizeBytes() < MIN_SEGMENT_BYTES) {
+      emergencyFiles.replaceOne();
+    } else {
+      free.setGone(); // first, since it may end up shortened and still under its name
+      free.close();
+      emergencyFiles.replaceOneWith(free.path());
+    }
+  }
+
   private void beginSpare() throws IOException {
     Standby free = standbys.findFree();
     if (free != null) {
       useStandby(free);
-    } else if (modes.sparse()) {
+    } else if (modes.filling() == WriteModes.Filling.NEVER) {
       makeHollow(nextSegmentBytes(), null);
     } else {
       draft = new Draft(directory, modes, nextSegmentBytes());
@@ -227,7 +239,7 @@ public final class SpareMaker implements Closeable {
   }
 
   private boolean wantsHollow(long bytes) {
-    return modes.hollow()
+    return modes.filling() == WriteModes.Filling.UNLESS_BULK
         && isBulkLoad
         && bytes == settings.segmentBytes()
         && bytes == nextSegmentBytes();

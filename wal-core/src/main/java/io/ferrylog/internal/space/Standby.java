@@ -3,6 +3,7 @@ package io.ferrylog.internal.space;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.HollowMark;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -85,6 +86,9 @@ final class Standby implements Closeable {
       scratch.clear().limit((int) Math.min(scratch.capacity(), bytes - offset));
       if (!segment.readFully(scratch, offset)) {
         throw new EOFException(directory.segment(sequence) + " has lost bytes from its end");
+      }
+      if (offset == 0 && scratch.limit() >= HollowMark.END_OFFSET) {
+        HollowMark.put(scratch, sequence, false);
       }
       copy.writeFully(scratch.flip(), offset);
     }

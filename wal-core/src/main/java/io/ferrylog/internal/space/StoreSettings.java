@@ -24,8 +24,8 @@ public record StoreSettings(
   private static final int BULK_BYTES = 128 << 10;
 
   /**
-   * Returns how many bytes a force covers in a bulk load, at least. New blocks slow a force down,
-   * which matters only for less; zeros take bandwidth, which matters only for more.
+   * Returns the size of a force from which on the load counts as bulk. A smaller force suffers more
+   * from having to record new blocks, and a larger one from the bandwidth that zeros take.
    */
   public long bulkBytes() {
     return Math.min(BULK_BYTES, segmentBytes / 8);

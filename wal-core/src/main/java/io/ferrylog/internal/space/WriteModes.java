@@ -12,10 +12,17 @@ import java.io.IOException;
  *
  * @param buffered whether it may write through the page cache
  * @param direct whether it may write past it; this or {@code buffered} is true
- * @param hollow whether a bulk load may go to segments that have a {@link Standby} and no zeros
- * @param sparse whether no segment is filled or has a standby, so that a full disk fails the log
  */
-public record WriteModes(boolean buffered, boolean direct, boolean hollow, boolean sparse) {
+public record WriteModes(boolean buffered, boolean direct, Filling filling) {
+  /** When new segments are filled with zeros. */
+  public enum Filling {
+    ALWAYS,
+    /** A bulk load gets hollow segments, each with a {@link Standby}. */
+    UNLESS_BULK,
+    /** All are hollow and have no standby, so that a full disk fails the log. */
+    NEVER
+  }
+
   /** Asks the file system of a directory that has a control file, and changes nothing in it. */
   public static WriteModes find(LogDirectory directory, StoreSettings settings) throws IOException {
     boolean mayChoose = directory.disk().isConventional(directory.path());
@@ -29,8 +36,11 @@ public record WriteModes(boolean buffered, boolean direct, boolean hollow, boole
         onlyDirect
             || (directIo == null && mayChoose && !settings.archives() && takesDirect(directory));
     Boolean preallocate = settings.preallocate();
-    return new WriteModes(
-        !onlyDirect, direct, preallocate == null && mayChoose, preallocate != null && !preallocate);
+    Filling filling = mayChoose ? Filling.UNLESS_BULK : Filling.ALWAYS;
+    if (preallocate != null) {
+      filling = preallocate ? Filling.ALWAYS : Filling.NEVER;
+    }
+    return new WriteModes(!onlyDirect, direct, filling);
   }
 
   private static void requireDirect(LogDirectory directory) throws IOException {

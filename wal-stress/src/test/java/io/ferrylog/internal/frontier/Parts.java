@@ -54,7 +54,7 @@ public final class Parts {
   /** Reserves with no look at the ring, as an append does that overshoots. */
   public static Slot overshoot(Frontiers frontiers, int bytes) {
     Slots slots = (Slots) get(frontiers, "slots");
-    Slot slot = slots.claim(Thread.currentThread());
+    Slot slot = slots.claim(Thread.currentThread(), 0);
     long lsn = ((PaddedLongs) get(frontiers, "moving")).getAndAdd(0, bytes);
     slot.begin(Thread.currentThread(), lsn, bytes, (long) get(frontiers, "salt"));
     return slot;
