@@ -1,6 +1,7 @@
 package io.ferrylog.bench.contender;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.aeron.Aeron;
 import io.aeron.CommonContext;
@@ -19,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.Agent;
@@ -57,6 +59,8 @@ final class AeronNode implements AutoCloseable {
   private final AeronArchive archive;
   private volatile IntSupplier besideArchive = () -> 0;
   private volatile @Nullable Throwable failure;
+  private volatile boolean closing;
+  private CompletableFuture<Boolean> pollerEnded = CompletableFuture.completedFuture(true);
 
   AeronNode(Path directory, Promise promise, Settings settings) throws IOException {
     threading = settings.choice("threading", "invoker", "shared", "dedicated");
@@ -153,10 +157,20 @@ final class AeronNode implements AutoCloseable {
 
   /** Has {@code poller} run again and again: by the one thread of an invoker, or by a new one. */
   void keepPolling(IntSupplier poller) {
+    CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    pollerEnded = ended;
+    IntSupplier untilClosing =
+        () -> {
+          if (!closing) {
+            return poller.getAsInt();
+          }
+          ended.complete(true);
+          return 0;
+        };
     if (threading.equals("invoker")) {
-      besideArchive = poller;
+      besideArchive = untilClosing;
     } else {
-      start(poller);
+      start(untilClosing);
     }
   }
 
@@ -200,6 +214,9 @@ final class AeronNode implements AutoCloseable {
 
   @Override
   public void close() {
+    // A poller reads counters that the client unmaps. Its thread may have ended with an error.
+    closing = true;
+    pollerEnded.completeOnTimeout(false, 10, SECONDS).join();
     CloseHelper.closeAll(archive, client);
     CloseHelper.closeAll(threads);
     server.close();
