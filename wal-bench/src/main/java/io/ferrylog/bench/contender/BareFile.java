@@ -32,11 +32,7 @@ final class BareFile implements Log {
   BareFile(Usage usage, Settings settings) throws IOException {
     direct = settings.flag("direct", false);
     fileBytes = settings.number("fileBytes", SEGMENT_BYTES);
-    byte[] noise = new byte[settings.integer("pieceBytes", 1 << 20)];
-    new Random(1).nextBytes(noise);
-    piece =
-        ByteBuffer.allocateDirect(noise.length + BLOCK_BYTES).alignedSlice(BLOCK_BYTES).put(noise);
-    piece.flip();
+    piece = noisePiece(settings);
     Path file = usage.directory().resolve("bare");
     channel =
         direct
@@ -47,6 +43,14 @@ final class BareFile implements Log {
     }
     channel.force(true);
     syncer = new Chore("bare-syncer", usage.syncInterval(), () -> channel.force(false));
+  }
+
+  /** Returns {@code pieceBytes} of random bytes, in memory that direct I/O accepts. */
+  static ByteBuffer noisePiece(Settings settings) {
+    byte[] noise = new byte[settings.integer("pieceBytes", 1 << 20)];
+    new Random(1).nextBytes(noise);
+    ByteBuffer memory = ByteBuffer.allocateDirect(noise.length + BLOCK_BYTES);
+    return memory.alignedSlice(BLOCK_BYTES).put(noise).flip();
   }
 
   @Override

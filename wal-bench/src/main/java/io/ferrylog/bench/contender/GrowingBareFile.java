@@ -12,7 +12,6 @@ import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
@@ -39,11 +38,7 @@ final class GrowingBareFile implements Log {
   private volatile @Nullable IOException failure;
 
   GrowingBareFile(Usage usage, Settings settings) throws IOException {
-    byte[] noise = new byte[settings.integer("pieceBytes", 1 << 20)];
-    new Random(1).nextBytes(noise);
-    piece =
-        ByteBuffer.allocateDirect(noise.length + BLOCK_BYTES).alignedSlice(BLOCK_BYTES).put(noise);
-    piece.flip();
+    piece = BareFile.noisePiece(settings);
     Path file = usage.directory().resolve("bare");
     try (RandomAccessFile sparse = new RandomAccessFile(file.toFile(), "rw")) {
       sparse.setLength(FILE_BYTES);

@@ -276,13 +276,17 @@ public final class SpareMaker implements Closeable {
     }
   }
 
-  private void dropDraft() {
+  private void closeDraft() throws IOException {
     Draft unfinished = draft;
     draft = null;
+    if (unfinished != null) {
+      unfinished.close();
+    }
+  }
+
+  private void dropDraft() {
     try {
-      if (unfinished != null) {
-        unfinished.close();
-      }
+      closeDraft();
     } catch (IOException | OutOfMemoryError e) {
       // The next draft starts by deleting this one.
     }
@@ -395,12 +399,8 @@ public final class SpareMaker implements Closeable {
   /** Gives up the spare that is being made, if any. The standbys stay for the next opening. */
   @Override
   public void close() throws IOException {
-    Draft unfinished = draft;
-    draft = null;
     try (standbys) {
-      if (unfinished != null) {
-        unfinished.close();
-      }
+      closeDraft();
     }
   }
 }

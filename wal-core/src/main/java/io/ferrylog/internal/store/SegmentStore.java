@@ -241,7 +241,8 @@ public final class SegmentStore implements Closeable {
     control.update(state.next(state.epoch(), durableLsn, start, claims));
     chain.updateAndGet(current -> current.startingAt(start.firstLsn(), start.firstSequence()));
     reader.keepOnly(chain());
-    for (int i = 0; i < old.countThrough(start.firstSequence() - 1); i++) {
+    int freedCount = old.countThrough(start.firstSequence() - 1);
+    for (int i = 0; i < freedCount; i++) {
       SegmentHeader freed = old.segments().get(i);
       leftovers.add(freed.sequence(), old.endLsn(i) == freed.fullLsn());
     }
