@@ -23,10 +23,25 @@ final class BulkLoads {
       records.putAll(Logs.append(wal, 1, 25_000));
       wal.sync();
       if (!wal.stats().preallocated() && hasRoom(wal, disk)) {
+        awaitNextSpare(wal, disk);
         return records;
       }
     }
     throw new AssertionError("A bulk load did not get a hollow segment");
+  }
+
+  /** Without it, a fault that comes next would refuse appends before they reach the head. */
+  private static void awaitNextSpare(Wal wal, SimulatedDisk disk) throws IOException {
+    while (disk.files().list(Logs.DIRECTORY, ".wal").size() == wal.stats().segments()) {
+      letHousekeeperStep(wal);
+    }
+    letHousekeeperStep(wal); // It has synced the name.
+    letHousekeeperStep(wal); // It has opened the file.
+  }
+
+  /** The housekeeper does one step of its chores between any two requests. */
+  private static void letHousekeeperStep(Wal wal) throws IOException {
+    wal.releaseHold("none");
   }
 
   private static boolean hasRoom(Wal wal, SimulatedDisk disk) throws IOException {
