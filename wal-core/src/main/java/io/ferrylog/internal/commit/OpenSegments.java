@@ -8,6 +8,7 @@ import io.ferrylog.internal.runtime.Resources;
 import io.ferrylog.internal.space.SegmentOutput;
 import io.ferrylog.internal.space.Spare;
 import io.ferrylog.internal.space.Zeros;
+import io.ferrylog.internal.store.LoadGauge;
 import io.ferrylog.internal.store.SegmentStore;
 import java.io.Closeable;
 import java.io.IOException;
@@ -23,12 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class OpenSegments implements Closeable {
   /** Bounds the descriptors when tiny segments fill faster than they are forced. */
   private static final int MAX_FILES = 32;
-
-  /**
-   * The cache pays only for forces of this many times {@code bulkBytes}. Those of pipelined commits
-   * are smaller, and were measured to be faster with direct writes.
-   */
-  private static final int CACHED_FROM_BULKS = 8;
 
   private final SegmentStore store;
   private final Followers followers;
@@ -75,15 +70,14 @@ final class OpenSegments implements Closeable {
   /**
    * Writes whole blocks that fit in the head.
    *
-   * @param forceBytes about how much the next force will cover
+   * @param unforcedBytes how much will wait for a force once this write and those with it are done
    */
-  void write(ByteBuffer blocks, long lsn, long forceBytes) throws IOException {
+  void write(ByteBuffer blocks, long lsn, long unforcedBytes) throws IOException {
     int bytes = blocks.remaining();
     SegmentOutput file = file(newest);
-    long bulkBytes = store.settings().bulkBytes();
-    boolean directly =
-        file.choosesDirect(followers.areCloseAt(lsn), forceBytes >= CACHED_FROM_BULKS * bulkBytes);
-    if (forceBytes < bulkBytes) {
+    LoadGauge load = store.load();
+    boolean directly = file.choosesDirect(followers.areCloseAt(lsn), load.isHeavy(unforcedBytes));
+    if (!load.isBulk(unforcedBytes)) {
       file.fillAhead(head.offsetOf(lsn) + bytes, zeros, directly);
     }
     file.write(blocks, head.offsetOf(lsn), directly);

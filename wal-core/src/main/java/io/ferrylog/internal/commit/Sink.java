@@ -54,9 +54,6 @@ public final class Sink implements Closeable {
 
   private boolean headIsOutOfSpace;
 
-  /** A moving average, so that one small force in a bulk load does not change how it is written. */
-  private long usualForceBytes;
-
   /** A monitor is not fair, so a busy writer stands back by itself or it would starve commits. */
   private volatile boolean flusherWantsTurn;
 
@@ -139,7 +136,7 @@ public final class Sink implements Closeable {
         targetLsn = targetLsn == 0 ? frontiers.publishedLsn() : targetLsn;
         forWriter = writerNeedsForce;
         complete = writeTo(targetLsn, targetLsn);
-        usualForceBytes += (targetLsn - frontiers.durableLsn() - usualForceBytes) / 4;
+        store.load().noteForce(targetLsn - frontiers.durableLsn());
         headNumber = segments.headNumber();
         outOfSpace = headIsOutOfSpace;
       }
@@ -277,7 +274,7 @@ public final class Sink implements Closeable {
       int offset = ring.offsetOf(startLsn);
       blocks = view.limit(offset + bytes).position(offset);
     }
-    segments.write(blocks, startLsn, Math.max(usualForceBytes, targetLsn - frontiers.durableLsn()));
+    segments.write(blocks, startLsn, targetLsn - frontiers.durableLsn());
     return startLsn + bytes;
   }
 

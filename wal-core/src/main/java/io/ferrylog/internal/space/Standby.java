@@ -99,6 +99,19 @@ final class Standby implements Closeable {
     return copy;
   }
 
+  /** Makes the next spare of this free one. */
+  void becomeSpare(SpareNames names) throws IOException {
+    close();
+    names.rename(path, sizeBytes, Spare.Kind.FILLED);
+    gone = true;
+  }
+
+  void delete() throws IOException {
+    close();
+    directory.disk().delete(path);
+    gone = true;
+  }
+
   /** Closes the file, which {@link #open} can open again. */
   @Override
   public void close() throws IOException {

@@ -1,34 +1,34 @@
 package io.ferrylog.internal.store;
 
-import io.ferrylog.internal.runtime.Counters;
-
 /**
- * Tells a bulk load from commits by the bytes that a force covers. For the housekeeper; it reads no
- * clock.
+ * Tells a bulk load from commits, by the bytes that a force covers. The flusher feeds it, and any
+ * thread may ask, giving the bytes that wait for the next force.
  */
-final class LoadGauge {
-  private static final int FORCES_OF_A_SAMPLE = 4;
+public final class LoadGauge {
+  /** The forces of pipelined commits are smaller than this many times {@code bulkBytes}. */
+  private static final int HEAVY_FROM_BULKS = 8;
 
-  private final Counters counters;
-  private final long bulkForceBytes;
-  private long seenBytes;
-  private long seenForces;
-  private boolean isBulk;
+  private final long bulkBytes;
 
-  LoadGauge(Counters counters, long bulkForceBytes) {
-    this.counters = counters;
-    this.bulkForceBytes = bulkForceBytes;
+  /** A moving average, so that one small force in a bulk load does not change how it is written. */
+  private volatile long usualForceBytes;
+
+  LoadGauge(long bulkBytes) {
+    this.bulkBytes = bulkBytes;
   }
 
-  /** Judges what has been written since the last verdict, once that is enough to tell. */
-  boolean isBulkLoad() {
-    long bytes = counters.bytesWritten() - seenBytes;
-    if (bytes >= FORCES_OF_A_SAMPLE * bulkForceBytes) {
-      long forces = counters.forces() - seenForces;
-      isBulk = bytes >= forces * bulkForceBytes;
-      seenBytes += bytes;
-      seenForces += forces;
-    }
-    return isBulk;
+  public void noteForce(long bytes) {
+    long usualBytes = usualForceBytes;
+    usualForceBytes = usualBytes + (bytes - usualBytes) / 4;
+  }
+
+  /** Returns whether writing zeros ahead of the records costs more than it saves. */
+  public boolean isBulk(long unforcedBytes) {
+    return Math.max(usualForceBytes, unforcedBytes) >= bulkBytes;
+  }
+
+  /** Returns whether forces are so far apart that writing can run ahead of them in the cache. */
+  public boolean isHeavy(long unforcedBytes) {
+    return Math.max(usualForceBytes, unforcedBytes) >= HEAVY_FROM_BULKS * bulkBytes;
   }
 }

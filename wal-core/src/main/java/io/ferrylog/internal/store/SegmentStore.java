@@ -56,6 +56,7 @@ public final class SegmentStore implements Closeable {
   private final LentFiles lent;
   private final Leftovers leftovers;
   private final Retention retention;
+  private final LoadGauge load;
   private final SegmentReader reader;
   private final Resources resources = new Resources();
   private final ControlFile control;
@@ -66,6 +67,7 @@ public final class SegmentStore implements Closeable {
       throws IOException {
     this.directory = directory;
     this.settings = settings;
+    this.load = new LoadGauge(settings.bulkBytes());
     this.chain = new AtomicReference<>(survey.chain());
     this.spares = resources.add(new SparePool(directory, settings, modes));
     this.lent = new LentFiles(directory);
@@ -109,6 +111,10 @@ public final class SegmentStore implements Closeable {
 
   Leftovers leftovers() {
     return leftovers;
+  }
+
+  public LoadGauge load() {
+    return load;
   }
 
   public Retention retention() {
@@ -192,7 +198,7 @@ public final class SegmentStore implements Closeable {
         trim(lastFile, last.offsetOf(head.parent().endLsn()));
       }
     }
-    maker.startEpoch(baseLsn);
+    maker.plan().startEpoch(baseLsn);
     reader.keepOnly(next);
     for (SegmentHeader cutOff : old.segments().subList(kept, old.segments().size())) {
       leftovers.add(cutOff.sequence(), false);

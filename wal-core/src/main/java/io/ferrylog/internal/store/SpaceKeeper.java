@@ -7,6 +7,7 @@ import io.ferrylog.internal.frontier.Line;
 import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.space.SpareMaker;
+import io.ferrylog.internal.space.SparePlan;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 
@@ -26,7 +27,7 @@ final class SpaceKeeper {
   private final Line line;
   private final SegmentStore store;
   private final SpareMaker maker;
-  private final LoadGauge gauge;
+  private final SparePlan plan;
   private final long maxLogBytes;
 
   /** The end of the space that an append has asked for, until it is made or refused. */
@@ -43,7 +44,7 @@ final class SpaceKeeper {
     this.line = frontiers.line();
     this.store = store;
     this.maker = store.maker();
-    this.gauge = new LoadGauge(context.counters(), store.settings().bulkBytes());
+    this.plan = maker.plan();
     this.maxLogBytes = maxLogBytes;
     this.surplusDueNanos = clock.nanoTime();
   }
@@ -56,8 +57,9 @@ final class SpaceKeeper {
       demandLsn = Math.max(demandLsn, askedLsn);
       maker.tryAgain();
     }
-    maker.setNeeded(Math.max(demandLsn, frontiers.reservedLsn()));
-    maker.setLoad(gauge.isBulkLoad(), demandLsn > 0);
+    plan.setNeeded(Math.max(demandLsn, frontiers.reservedLsn()));
+    plan.setLoad(
+        store.load().isBulk(frontiers.writtenLsn() - frontiers.durableLsn()), demandLsn > 0);
     if (retryIsPlanned && nowNanos - retryDueNanos >= 0) {
       retryIsPlanned = false;
       retryDelayNanos = Math.min(2 * retryDelayNanos, LAST_RETRY_NANOS);
@@ -66,7 +68,7 @@ final class SpaceKeeper {
     }
     if (maker.hasWork()) {
       maker.step();
-    } else if (maker.hasSurplus() && nowNanos - surplusDueNanos >= 0) {
+    } else if (plan.hasSurplus() && nowNanos - surplusDueNanos >= 0) {
       giveBackSurplus(nowNanos);
     }
     publishLimits();
@@ -81,7 +83,7 @@ final class SpaceKeeper {
         line.refuseSpace(refusal);
       }
       demandLsn = 0;
-      maker.setNeeded(frontiers.reservedLsn());
+      plan.setNeeded(frontiers.reservedLsn());
       surplusDueNanos = nowNanos + SURPLUS_DELAY_NANOS;
     }
   }
@@ -103,8 +105,8 @@ final class SpaceKeeper {
     // The limit first: an append that has read the higher one is then in its slot, or in reserved.
     line.setLimits(maker.readyEndLsnWithoutLast(), capLsn());
     boolean quiet = line.isEmpty() && frontiers.busySlots() == 0;
-    maker.setNeeded(frontiers.reservedLsn());
-    if (quiet && maker.hasSurplus()) {
+    plan.setNeeded(frontiers.reservedLsn());
+    if (quiet && plan.hasSurplus()) {
       maker.giveUpLast();
       store.discardLeftovers();
     } else {
@@ -133,11 +135,11 @@ final class SpaceKeeper {
     }
     long nowNanos = clock.nanoTime();
     long nanos = retryIsPlanned ? retryDueNanos - nowNanos : Clock.FOREVER;
-    return maker.hasSurplus() ? Math.min(nanos, surplusDueNanos - nowNanos) : nanos;
+    return plan.hasSurplus() ? Math.min(nanos, surplusDueNanos - nowNanos) : nanos;
   }
 
   /** Returns how far the log may be written before another spare is due. */
   long awaitedWrittenLsn() {
-    return maker.refusal() != null ? Long.MAX_VALUE : maker.refillLsn() + 1;
+    return maker.refusal() != null ? Long.MAX_VALUE : plan.refillLsn() + 1;
   }
 }

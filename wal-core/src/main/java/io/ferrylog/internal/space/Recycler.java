@@ -1,0 +1,80 @@
+package io.ferrylog.internal.space;
+
+import static io.ferrylog.internal.space.StoreSettings.MIN_SEGMENT_BYTES;
+
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Finds a new use for files that the log has done with. For one thread at a time. */
+final class Recycler {
+  /**
+   * A log that is a segment short now and then would fill a standby each time, were they given up
+   * sooner.
+   */
+  private static final int RECYCLED_BEFORE_STANDBYS_GO = 16;
+
+  private final StoreSettings settings;
+  private final SparePlan plan;
+  private final SpareNames names;
+  private final EmergencyFiles emergencyFiles;
+  private long recycledInARow;
+
+  Recycler(
+      StoreSettings settings, SparePlan plan, SpareNames names, EmergencyFiles emergencyFiles) {
+    this.settings = settings;
+    this.plan = plan;
+    this.names = names;
+    this.emergencyFiles = emergencyFiles;
+  }
+
+  /**
+   * Makes a spare or an emergency file of a file whose every block is written.
+   *
+   * @param isShortOfSpace whether a new spare has been refused
+   * @return false if there is no use for it
+   */
+  boolean tryReuse(Path file, long sizeBytes, boolean isShortOfSpace) throws IOException {
+    if (!emergencyFiles.areWhole() && sizeBytes >= MIN_SEGMENT_BYTES) {
+      emergencyFiles.replaceOneWith(file);
+    } else if (isWorthRecycling(sizeBytes, isShortOfSpace)) {
+      names.rename(file, sizeBytes, Spare.Kind.RECYCLED);
+      recycledInARow++;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void noteStandbyWasNeeded() {
+    recycledInARow = 0;
+  }
+
+  /** Recycles or deletes the free standbys, once the log gets by on recycled files. */
+  void retireFree(Standbys standbys, boolean isShortOfSpace) {
+    if (recycledInARow < RECYCLED_BEFORE_STANDBYS_GO && !isShortOfSpace) {
+      return;
+    }
+    try {
+      for (Standby free = standbys.findFree(); free != null; free = standbys.findFree()) {
+        if (isWorthRecycling(free.sizeBytes(), isShortOfSpace)) {
+          free.becomeSpare(names);
+        } else {
+          free.delete();
+        }
+      }
+    } catch (IOException e) {
+      // It stays a standby.
+    }
+  }
+
+  /**
+   * With no spare, the head of a log on a full disk could never be finished, and so never freed.
+   */
+  private boolean isWorthRecycling(long sizeBytes, boolean isShortOfSpace) {
+    long spareBytes = names.spareBytes();
+    boolean anyWillDo = isShortOfSpace || spareBytes <= settings.overshootBytes();
+    return plan.isUsableSize(sizeBytes)
+        && (sizeBytes >= plan.nextSegmentBytes() || anyWillDo)
+        && spareBytes + sizeBytes <= settings.maxSpareBytes();
+  }
+}
