@@ -165,8 +165,7 @@ public final class Cases {
 
   private static Case commit(int threads) {
     String title = "Durable commit, " + threads(threads);
-    Pace pace = threads == 1 ? Pace.REPEATED : Pace.SLOW_TO_WARM;
-    return new Case("commit-" + threads, title, COMMIT.onThreads(threads), pace)
+    return new Case("commit-" + threads, title, COMMIT.onThreads(threads), Pace.SLOW_TO_WARM)
         .run(FERRYLOG, "")
         .run(PEERS);
   }

@@ -5,10 +5,10 @@ import io.ferrylog.bench.result.Score;
 /** How much time a case gets, in the quick and in the full suite. */
 record Pace(Timing quick, Timing full) {
   /** Throughput that the JIT compiler and the machine's noise both bear on. */
-  static final Pace REPEATED = new Pace(new Timing(1, 600, 600), full(1000, 700));
+  static final Pace REPEATED = new Pace(new Timing(1, 600, 600), full(2000, 700));
 
   /** The same, for commits: they keep the cores busy, and call each method less often. */
-  static final Pace SLOW_TO_WARM = new Pace(new Timing(1, 1000, 600), full(1500, 700));
+  static final Pace SLOW_TO_WARM = new Pace(new Timing(1, 1000, 600), full(5000, 700));
 
   /** Figures that settle within a second. */
   static final Pace BRIEF = new Pace(new Timing(1, 300, 600), full(500, 1000));
