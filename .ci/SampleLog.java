@@ -1,10 +1,18 @@
+import io.ferrylog.SegmentArchiver;
 import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
 import java.nio.file.Path;
+import java.time.Duration;
 
-/** Writes a log with records at the LSNs that the examples in docs/cli.md name. */
+/** Writes a log and its archive, with records at the LSNs that the examples in docs/cli.md name. */
 class SampleLog {
   public static void main(String[] args) throws Exception {
-    try (Wal wal = Wal.open(Path.of(args[0]))) {
+    WalOptions options =
+        WalOptions.builder()
+            .archiver(SegmentArchiver.toDirectory(Path.of("archive")))
+            .archiveTimeout(Duration.ofDays(1))
+            .build();
+    try (Wal wal = Wal.open(Path.of(args[0]), options)) {
       wal.append(new byte[16]);
       wal.append(new byte[8]);
       wal.append(new byte[3]);

@@ -24,7 +24,10 @@ final class OptionProperties {
               setter("flushInterval", (to, text) -> to.flushInterval(Units.parseDuration(text))),
               setter("flushAfterBytes", (to, text) -> to.flushAfterBytes(Units.parseBytes(text))),
               setter("directIo", (to, text) -> to.chooseDirectIo(Units.parseChoice(text))),
-              setter("sharedBuffer", (to, text) -> to.sharedBuffer(Units.parseSwitch(text))),
+              setter("sharedBuffer", (to, text) -> to.chooseSharedBuffer(Units.parseChoice(text))),
+              setter(
+                  "archiveTimeout",
+                  (to, text) -> to.chooseArchiveTimeout(Units.parseTimeout(text))),
               setter("preallocate", (to, text) -> to.choosePreallocate(Units.parseChoice(text))),
               setter(
                   "maxPendingFutures",

@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.UUID;
 
 /** What {@link Wal#openReadOnly} returns. Each call first catches up with the writer. */
 final class ReadOnlyWal implements WalView {
@@ -35,6 +36,11 @@ final class ReadOnlyWal implements WalView {
   }
 
   @Override
+  public UUID id() {
+    return log.state().logId();
+  }
+
+  @Override
   public Path directory() {
     return log.directory().path();
   }
@@ -42,6 +48,11 @@ final class ReadOnlyWal implements WalView {
   @Override
   public long firstLsn() {
     return currentOrLast().chain().firstLsn();
+  }
+
+  @Override
+  public boolean startsAtFirstRecord() {
+    return currentOrLast().chain().startsAtFirstRecord();
   }
 
   @Override
@@ -62,6 +73,16 @@ final class ReadOnlyWal implements WalView {
   @Override
   public WalReader reader(long fromLsn) throws IOException {
     return new WalReader(Reads.forward(log, fromLsn, current().endLsn()));
+  }
+
+  @Override
+  public long epochOf(long lsn) throws IOException {
+    return Reads.epochOf(log, lsn, current().endLsn());
+  }
+
+  @Override
+  public WalReader resume(long position, long epoch) throws IOException {
+    return new WalReader(Reads.resume(log, position, epoch, current().endLsn()));
   }
 
   @Override

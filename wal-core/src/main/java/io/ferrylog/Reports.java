@@ -5,8 +5,11 @@ import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.log.OpenLog;
 import io.ferrylog.internal.recovery.Recovery;
+import io.ferrylog.internal.recovery.Restore;
 import io.ferrylog.internal.recovery.Salvage;
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Counters;
+import io.ferrylog.internal.runtime.Latencies;
 import io.ferrylog.internal.store.SegmentStore;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -42,7 +45,17 @@ final class Reports {
         plan.firstLsn(),
         plan.endLsn(),
         plan.formerEndLsn(),
+        plan.checkpointIsAhead(),
         plan.setAside());
+  }
+
+  static RestoreReport restore(Restore.Result result) {
+    return new Restored(
+        result.firstLsn(),
+        result.endLsn(),
+        result.epoch(),
+        result.isWhole(),
+        Optional.ofNullable(result.granularity()));
   }
 
   static WalStats stats(OpenLog log) {
@@ -54,7 +67,11 @@ final class Reports {
     long nextLsn = frontiers.reservedLsn();
     SegmentStore store = log.store();
     Chain chain = store.chain();
-    Counters counters = log.counters();
+    Counters counters = log.context().counters();
+    Clock clock = log.context().clock();
+    long nowNanos = clock.nanoTime();
+    long unarchivedLsn = store.retention().unarchivedLsn(chain, durableLsn);
+    long lagBytes = chain.bytesBetween(unarchivedLsn, durableLsn);
     Frontiers.Unfinished oldest = frontiers.oldestUnfinished();
     return new Stats(
         Math.min(chain.firstLsn(), durableLsn),
@@ -65,6 +82,13 @@ final class Reports {
         store.retention().retainedBytes(chain, durableLsn, nextLsn),
         store.retention().retainedBy(store.state(), chain, durableLsn),
         chain.segments().size(),
+        store.fileBytes() + log.ringFileBytes(),
+        log.context().health().hasFailed(),
+        frontiers.line().isFull(),
+        lagBytes,
+        Duration.ofMillis(lagBytes == 0 ? 0 : store.timeline().ageMillis(unarchivedLsn)),
+        counters.archiveFailures(),
+        log.ringFileBytes() > 0,
         counters.writes(),
         counters.bytesWritten(),
         counters.isDirect(),
@@ -73,6 +97,9 @@ final class Reports {
         frontiers.commits(),
         Duration.ofNanos(counters.forceNanos()),
         Duration.ofNanos(counters.maxForceNanos()),
+        Duration.ofNanos(counters.flushNanos(clock)),
+        counters.forceLatency().snapshot(nowNanos),
+        counters.commitLatency().snapshot(nowNanos),
         counters.wakeUps(),
         counters.stalls(),
         log.pendingFutures(),
@@ -103,8 +130,17 @@ final class Reports {
       long firstLsn,
       long endLsn,
       long formerEndLsn,
+      boolean checkpointIsAhead,
       List<Path> filesSetAside)
       implements SalvageReport {}
+
+  record Restored(
+      long firstLsn,
+      long endLsn,
+      long epoch,
+      boolean startsAtFirstRecord,
+      Optional<Duration> granularity)
+      implements RestoreReport {}
 
   record Stats(
       long firstLsn,
@@ -115,6 +151,13 @@ final class Reports {
       long retainedBytes,
       String retainedBy,
       int segments,
+      long diskBytes,
+      boolean failed,
+      boolean full,
+      long archiveLagBytes,
+      Duration archiveLagTime,
+      long archiveFailures,
+      boolean sharedBuffer,
       long writes,
       long bytesWritten,
       boolean directIo,
@@ -123,10 +166,23 @@ final class Reports {
       long commits,
       Duration totalForceTime,
       Duration maxForceTime,
+      Duration currentForceTime,
+      Latencies forceLatencies,
+      Latencies commitLatencies,
       long wakeUps,
       long stalls,
       long pendingFutures,
       long oldestUnfinishedLsn,
       Optional<String> oldestUnfinishedThread)
-      implements WalStats {}
+      implements WalStats {
+    @Override
+    public Duration forceLatency(double quantile) {
+      return forceLatencies.at(quantile);
+    }
+
+    @Override
+    public Duration commitLatency(double quantile) {
+      return commitLatencies.at(quantile);
+    }
+  }
 }

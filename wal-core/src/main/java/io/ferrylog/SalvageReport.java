@@ -23,6 +23,14 @@ public sealed interface SalvageReport permits Reports.Salvaged {
    */
   long formerEndLsn();
 
+  /**
+   * Says whether the checkpoint, which stays, lies past the kept records. The data that it names is
+   * then whole, and has changes whose records are lost; replay starts at the log's new end.
+   *
+   * @return whether that is so
+   */
+  boolean checkpointIsAhead();
+
   /** {@return where the files that were dropped or changed now lie, as they were before} */
   List<Path> filesSetAside();
 }

@@ -4,12 +4,25 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /**
- * Takes a copy of each finished segment, for {@link Wal#restore}. A segment is finished when the
- * log has moved on to the next, or has been opened again. No segment is recycled before it has been
+ * Takes a copy of each finished segment, for a {@link WalRestore}. A segment is finished when the
+ * log has moved on to the next, has been opened again, or has reached its {@link
+ * WalOptions.Builder#archiveTimeout archiveTimeout}. No segment is recycled before it has been
  * archived, so a failing archiver makes the log grow.
  */
 @FunctionalInterface
 public interface SegmentArchiver {
+  /**
+   * Returns an archiver that copies into a directory. Each copy is durable on return, takes only
+   * the space of its records, and has the owner and mode of the log's files. It refuses a directory
+   * that is another log's archive, and replaces no file of another history.
+   *
+   * @param archive created if need be; best on another disk than the log
+   * @return the archiver, which any thread may call
+   */
+  static SegmentArchiver toDirectory(Path archive) {
+    return new ShippedArchiver(Wal.at(archive, Wal.realDisk()));
+  }
+
   /**
    * Copies a segment under its own file name, and returns once the copy is durable.
    *
@@ -23,4 +36,17 @@ public interface SegmentArchiver {
    * @throws IOException to be called again with the same segment, after a pause
    */
   void archive(Path segment) throws IOException;
+
+  /**
+   * Says whether the archive still has a segment that it took. The log asks, on the archiver's
+   * thread, about the newest one: at each opening, and before it offers the next. If the answer is
+   * no, the archive counts as lost, and every segment that the log holds is offered again.
+   *
+   * @param fileName the segment's name, without a directory
+   * @return true by default, with which a lost archive goes unnoticed
+   * @throws IOException to be asked again, after a pause
+   */
+  default boolean hasCopy(String fileName) throws IOException {
+    return true;
+  }
 }

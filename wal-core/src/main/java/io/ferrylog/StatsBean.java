@@ -1,8 +1,10 @@
 package io.ferrylog;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import javax.management.Attribute;
 import javax.management.AttributeList;
@@ -31,24 +33,32 @@ final class StatsBean implements DynamicMBean {
           new Figure(
               "RetainedBy", String.class, "What keeps the oldest bytes", WalStats::retainedBy),
           number("Segments", "Segment files in use", WalStats::segments),
+          number("DiskBytes", "What the log's files take", WalStats::diskBytes),
+          flag("Failed", "Whether the log has failed", WalStats::failed),
+          flag("Full", "Whether appends are refused for lack of room", WalStats::full),
+          number(
+              "ArchiveLagBytes", "Durable bytes that the archive lacks", WalStats::archiveLagBytes),
+          time("ArchiveLagNanos", "Age of the oldest of them", WalStats::archiveLagTime),
+          number("ArchiveFailures", "Failed attempts to archive", WalStats::archiveFailures),
+          flag("SharedBuffer", "Whether the buffer is a mapped file", WalStats::sharedBuffer),
           number("Writes", "Writes of records to segments", WalStats::writes),
           number("BytesWritten", "Bytes in those writes", WalStats::bytesWritten),
-          new Figure(
-              "DirectIo",
-              boolean.class,
-              "Whether writes bypass the page cache",
-              WalStats::directIo),
-          new Figure(
-              "Preallocated",
-              boolean.class,
-              "Whether the head was filled before use",
-              WalStats::preallocated),
+          flag("DirectIo", "Whether writes bypass the page cache", WalStats::directIo),
+          flag("Preallocated", "Whether the head was filled before use", WalStats::preallocated),
           number("Forces", "Forces that made records durable", WalStats::forces),
           number("Commits", "Threads and futures that waited for a force", WalStats::commits),
           new Figure(
               "CommitsPerForce", double.class, "Mean size of a group", WalStats::commitsPerForce),
-          number("TotalForceNanos", "Time of all forces", s -> s.totalForceTime().toNanos()),
-          number("MaxForceNanos", "Time of the slowest force", s -> s.maxForceTime().toNanos()),
+          time("TotalForceNanos", "Time of all forces", WalStats::totalForceTime),
+          time("MaxForceNanos", "Time of the slowest force", WalStats::maxForceTime),
+          time(
+              "CurrentForceNanos", "Time of the force under way, or 0", WalStats::currentForceTime),
+          time("ForceP50Nanos", "Median force of the last minute", s -> s.forceLatency(0.5)),
+          time("ForceP99Nanos", "Its 99th percentile", s -> s.forceLatency(0.99)),
+          time("ForceP999Nanos", "Its 99.9th percentile", s -> s.forceLatency(0.999)),
+          time("CommitP50Nanos", "Median commit of the last minute", s -> s.commitLatency(0.5)),
+          time("CommitP99Nanos", "Its 99th percentile", s -> s.commitLatency(0.99)),
+          time("CommitP999Nanos", "Its 99.9th percentile", s -> s.commitLatency(0.999)),
           number("WakeUps", "Wake-ups of the log's own threads", WalStats::wakeUps),
           number("Stalls", "Appends that waited for room in the buffer", WalStats::stalls),
           number("PendingFutures", "Futures that are not yet complete", WalStats::pendingFutures),
@@ -70,6 +80,14 @@ final class StatsBean implements DynamicMBean {
 
   private static Figure number(String name, String description, ToLongFunction<WalStats> value) {
     return new Figure(name, long.class, description, value::applyAsLong);
+  }
+
+  private static Figure time(String name, String description, Function<WalStats, Duration> value) {
+    return number(name, description, stats -> value.apply(stats).toNanos());
+  }
+
+  private static Figure flag(String name, String description, Predicate<WalStats> value) {
+    return new Figure(name, boolean.class, description, value::test);
   }
 
   private static Optional<Figure> find(String name) {

@@ -1,5 +1,6 @@
 package io.ferrylog;
 
+import io.ferrylog.error.AmbiguousHistoryException;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.error.WalClosedException;
@@ -17,7 +18,6 @@ import io.ferrylog.internal.log.OpenLog;
 import io.ferrylog.internal.log.Opener;
 import io.ferrylog.internal.read.Reads;
 import io.ferrylog.internal.recovery.Recovery;
-import io.ferrylog.internal.recovery.Restore;
 import io.ferrylog.internal.recovery.Salvage;
 import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Host;
@@ -30,6 +30,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -56,8 +57,9 @@ import org.jspecify.annotations.Nullable;
  * An append that throws {@link WalFullException}, {@link RecordTooLargeException} or {@link
  * WalClosedException} has appended nothing, and a call that throws a runtime exception or {@link
  * LsnUnavailableException} has changed nothing. {@link WalFailedException} means that a write or a
- * force failed: the outcome of all that was not yet durable is unknown, every later call gets the
- * same cause, and the log must be closed and opened again.
+ * force failed, or that the log's files were taken from it: the outcome of all that was not yet
+ * durable is unknown, every later call gets the same cause, and the log must be closed and opened
+ * again.
  *
  * <p>A call that meets an {@link Error} may or may not have had its effect, and a change to the
  * checkpoint, the holds or the start may still follow. The log then goes on, or fails as above, and
@@ -72,7 +74,7 @@ public final class Wal implements WalView {
   /** The LSN that names no record. */
   public static final long NO_LSN = 0;
 
-  private static final int INITIALIZER_FRAMES = 400;
+  private static final int INITIALIZER_FRAMES = 600;
 
   private final OpenLog log;
   private final Appender appender;
@@ -101,8 +103,7 @@ public final class Wal implements WalView {
    * holds is durable on return. Options may differ from one opening to the next.
    *
    * @param directory where the log is, or is to be; files of other names in it are left alone.
-   *     While the log is open, this process must not open its lock file, as copying the directory
-   *     would: closing that drops the lock
+   *     Symbolic links in the path are followed once, so moving one does not move the open log
    * @param options how to run it
    * @return the log, which the caller closes
    * @throws WalLockedException if it is open for writing elsewhere
@@ -119,9 +120,33 @@ public final class Wal implements WalView {
   }
 
   static Wal open(Path directory, WalOptions options, Disk disk, Clock clock) throws IOException {
-    LogDirectory log = at(directory, disk);
+    return start(at(directory, disk), Opener.IfAbsent.CREATE, options, clock);
+  }
+
+  /**
+   * Opens a log as {@link #open(Path, WalOptions)} does, but never creates one. A database that has
+   * run before should use this, so that a volume which is not mounted gives an error and not an
+   * empty log.
+   *
+   * @param directory where the log is
+   * @param options how to run it
+   * @return the log, which the caller closes
+   * @throws java.nio.file.NoSuchFileException if there is no log; nothing is created
+   * @throws IOException as for {@link #open(Path, WalOptions)}
+   */
+  public static Wal openExisting(Path directory, WalOptions options) throws IOException {
+    return openExisting(directory, options, realDisk());
+  }
+
+  static Wal openExisting(Path directory, WalOptions options, Disk disk) throws IOException {
+    return start(at(directory, disk), Opener.IfAbsent.REFUSE, options, Clock.SYSTEM);
+  }
+
+  private static Wal start(
+      LogDirectory log, Opener.IfAbsent ifAbsent, WalOptions options, Clock clock)
+      throws IOException {
     Host host = new Host(log.path(), options.threadFactory(), clock);
-    return Opener.open(log, options.settings(), host, Wal::new);
+    return Opener.open(log, ifAbsent, options.settings(), host, Wal::new);
   }
 
   /**
@@ -130,6 +155,9 @@ public final class Wal implements WalView {
    *
    * <p>It sees the records that the writer has noted as durable. After a power cut that note can be
    * a second old, until the log is next opened for writing.
+   *
+   * <p>If the log is replaced, by another or by a copy or salvage of itself, the view throws {@link
+   * WalIncompatibleException} from then on.
    *
    * @param directory where the log is
    * @return a view, which the caller closes
@@ -161,12 +189,22 @@ public final class Wal implements WalView {
 
   static SalvageReport salvage(Path directory, Disk disk) throws IOException {
     LogDirectory log = at(directory, disk);
-    return Reports.salvage(offThread(log, "salvage", () -> Salvage.run(log)));
+    Salvage.Plan plan = offThread(log, "salvage", () -> Salvage.run(log));
+    if (plan.checkpointIsAhead()) {
+      Host.log(
+          Level.WARNING,
+          "The checkpoint of the log in "
+              + log.path()
+              + " lies past the records that salvage has kept. The data that it names has changes which the log has lost",
+          null);
+    }
+    return Reports.salvage(plan);
   }
 
   /**
    * Makes a log from the segments that a {@link SegmentArchiver} copied. It is verified and durable
-   * on return, and has no checkpoint and no holds. A failure leaves nothing that opens.
+   * on return, and has no checkpoint and no holds. A failure leaves nothing that opens. {@link
+   * WalRestore} can also start from a backup, end at a time, or choose a history.
    *
    * <p>The archive learns of a {@link #truncateFrom} with the next segment that is finished. Until
    * then, it still restores the removed records.
@@ -177,6 +215,7 @@ public final class Wal implements WalView {
    *     Long#MAX_VALUE} for all that the archive has
    * @return the position at which the restored records end
    * @throws LsnUnavailableException if the archive has no whole record at that LSN
+   * @throws AmbiguousHistoryException if the archive has several histories that fit
    * @throws WalCorruptedException if a segment before it is damaged or missing
    * @throws IOException if the target holds a log, or the file system fails
    */
@@ -185,9 +224,7 @@ public final class Wal implements WalView {
   }
 
   static long restore(Path archive, Path target, long throughLsn, Disk disk) throws IOException {
-    LogDirectory from = at(archive, disk);
-    LogDirectory to = at(target, disk);
-    return offThread(to, "restore", () -> Restore.run(from, to, throughLsn));
+    return WalRestore.from(archive).throughLsn(throughLsn).into(target, disk).endLsn();
   }
 
   /**
@@ -195,7 +232,7 @@ public final class Wal implements WalView {
    * for the life of the JVM. So a caller with too little stack overflows here, where it does no
    * harm.
    */
-  private static Disk realDisk() {
+  static Disk realDisk() {
     descend(INITIALIZER_FRAMES);
     return FileSystemDisk.INSTANCE;
   }
@@ -204,11 +241,11 @@ public final class Wal implements WalView {
     return frames == 0 ? 0 : 1 + descend(frames - 1);
   }
 
-  private static LogDirectory at(Path directory, Disk disk) {
+  static LogDirectory at(Path directory, Disk disk) {
     return new LogDirectory(disk, directory.toAbsolutePath());
   }
 
-  private static <T> T offThread(LogDirectory directory, String role, IoTask.Body<T> body)
+  static <T> T offThread(LogDirectory directory, String role, IoTask.Body<T> body)
       throws IOException {
     return IoTask.onOwnThread(new Host(directory.path(), null, Clock.SYSTEM), role, body);
   }
@@ -393,6 +430,11 @@ public final class Wal implements WalView {
   }
 
   @Override
+  public UUID id() {
+    return log.store().state().logId();
+  }
+
+  @Override
   public Path directory() {
     return log.store().directory().path();
   }
@@ -400,6 +442,11 @@ public final class Wal implements WalView {
   @Override
   public long firstLsn() {
     return log.durable().chain().firstLsn();
+  }
+
+  @Override
+  public boolean startsAtFirstRecord() {
+    return log.durable().chain().startsAtFirstRecord();
   }
 
   /** {@return the position after all records that have been appended, durable or not} */
@@ -425,6 +472,16 @@ public final class Wal implements WalView {
   @Override
   public WalReader reader(long fromLsn) throws IOException {
     return new WalReader(Reads.forward(log.durable(), fromLsn, nextLsn()));
+  }
+
+  @Override
+  public long epochOf(long lsn) throws IOException {
+    return Reads.epochOf(log.durable(), lsn, nextLsn());
+  }
+
+  @Override
+  public WalReader resume(long position, long epoch) throws IOException {
+    return new WalReader(Reads.resume(log.durable(), position, epoch, nextLsn()));
   }
 
   /**
@@ -480,7 +537,7 @@ public final class Wal implements WalView {
    *     failed, or no file can be opened for now, which changes nothing
    */
   public void truncateFrom(long lsn) throws IOException {
-    log.changes().truncateFrom(lsn);
+    log.truncateFrom(lsn);
   }
 
   /**
@@ -533,8 +590,10 @@ public final class Wal implements WalView {
   /**
    * Copies the log, with its checkpoint and holds, while appends go on. The copy has every record
    * that was appended before the call, opens like any log, and is verified and durable on return. A
-   * failure of the copy leaves nothing that opens, and does not harm this log. Do not open the copy
-   * with this log's archive, whose segments it would replace.
+   * failure of the copy leaves nothing that opens, and does not harm this log. *
+   *
+   * <p>A checkpoint may be stored during the call, so ask the copy for its {@link #lastCheckpoint},
+   * and delete no snapshot until then. A copy that is opened for writing is a new history.
    *
    * @param target a directory that holds no log; it is created if need be
    * @return the position at which the copied records end
@@ -560,6 +619,10 @@ public final class Wal implements WalView {
    * waits for appends and backups that are under way, for up to 3 s for the archiver, and for up to
    * 5 s for callbacks, but for only 200 ms for those on a callback executor. Closing again only
    * waits for that.
+   *
+   * <p>With an {@link WalOptions.Builder#archiveTimeout archiveTimeout}, it first has all records
+   * archived, for as long as the archiver takes a segment every 5 s. It logs a warning that names
+   * what is left out, which {@link WalStats#archiveLagBytes} then shows too.
    *
    * @throws WalFailedException if the log has failed; it is closed all the same
    * @throws IOException if a file cannot be closed

@@ -6,11 +6,16 @@ import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.log.LogSettings;
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Units;
 import io.ferrylog.internal.space.StoreSettings;
+import io.ferrylog.internal.store.Archiver;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
@@ -33,13 +38,14 @@ public final class WalOptions {
   private final Duration flushInterval;
   private final long flushAfterBytes;
   private final @Nullable Boolean directIo;
-  private final boolean sharedBuffer;
+  private final @Nullable Boolean sharedBuffer;
   private final @Nullable Boolean preallocate;
   private final long maxPendingFutures;
   private final @Nullable ThreadFactory threadFactory;
   private final @Nullable Executor callbackExecutor;
   private final @Nullable Consumer<WalFailedException> failureListener;
   private final @Nullable SegmentArchiver archiver;
+  private final @Nullable Duration archiveTimeout;
 
   private WalOptions(Builder builder) {
     segmentBytes = builder.segmentBytes;
@@ -57,6 +63,7 @@ public final class WalOptions {
     callbackExecutor = builder.callbackExecutor;
     failureListener = builder.failureListener;
     archiver = builder.archiver;
+    archiveTimeout = builder.archiveTimeout;
   }
 
   /** {@return the default options} */
@@ -117,9 +124,12 @@ public final class WalOptions {
     return directIo != null && directIo;
   }
 
-  /** {@return whether the log buffer is a mapped file, which outlives the process} */
+  /**
+   * {@return whether the log buffer may be a mapped file, which outlives the process} {@link
+   * WalStats#sharedBuffer} has the log's own choice.
+   */
   public boolean sharedBuffer() {
-    return sharedBuffer;
+    return sharedBuffer == null || sharedBuffer;
   }
 
   /**
@@ -135,6 +145,11 @@ public final class WalOptions {
     return maxPendingFutures;
   }
 
+  /** {@return how long a durable record may wait until its segment is offered to the archiver} */
+  public Optional<Duration> archiveTimeout() {
+    return Optional.ofNullable(archiveTimeout);
+  }
+
   @Nullable ThreadFactory threadFactory() {
     return threadFactory;
   }
@@ -142,16 +157,36 @@ public final class WalOptions {
   LogSettings settings() {
     return new LogSettings(
         new StoreSettings(
-            segmentBytes, maxSpareBytes, directIo, preallocate, sharedBuffer, archiver != null),
+            segmentBytes,
+            maxSpareBytes,
+            directIo,
+            preallocate,
+            sharedBuffer,
+            archiver != null,
+            archiver != null && !(archiver instanceof ShippedArchiver)),
         new FlushPolicy(flushInterval.toNanos(), flushAfterBytes),
         bufferBytes,
-        sharedBuffer,
         maxRecordBytes,
         maxLogBytes,
         maxPendingFutures > Lsns.MAX ? Long.MAX_VALUE : maxPendingFutures,
         callbackExecutor,
         failureListener,
-        archiver == null ? null : archiver::archive);
+        archiver == null ? null : hookFor(archiver),
+        archiveTimeout == null ? Clock.FOREVER : archiveTimeout.toNanos());
+  }
+
+  private static Archiver.Hook hookFor(SegmentArchiver archiver) {
+    return new Archiver.Hook() {
+      @Override
+      public void archive(Path segment) throws IOException {
+        archiver.archive(segment);
+      }
+
+      @Override
+      public boolean hasCopy(String fileName) throws IOException {
+        return archiver.hasCopy(fileName);
+      }
+    };
   }
 
   @Override
@@ -160,7 +195,7 @@ public final class WalOptions {
         Locale.ROOT,
         "WalOptions[segmentBytes=%d, bufferBytes=%d, maxRecordBytes=%d, maxLogBytes=%d,"
             + " maxSpareBytes=%d, flushInterval=%s, flushAfterBytes=%d, directIo=%s,"
-            + " sharedBuffer=%b, preallocate=%s, maxPendingFutures=%d]",
+            + " sharedBuffer=%s, preallocate=%s, maxPendingFutures=%d, archiveTimeout=%s]",
         segmentBytes,
         bufferBytes,
         maxRecordBytes,
@@ -169,9 +204,10 @@ public final class WalOptions {
         flushInterval,
         flushAfterBytes,
         Objects.toString(directIo, "auto"),
-        sharedBuffer,
+        Objects.toString(sharedBuffer, "auto"),
         Objects.toString(preallocate, "auto"),
-        maxPendingFutures);
+        maxPendingFutures,
+        Objects.toString(archiveTimeout, "off"));
   }
 
   /**
@@ -179,7 +215,7 @@ public final class WalOptions {
    * and changes nothing.
    */
   public static final class Builder {
-    private static final int MAX_FLUSH_INTERVAL_DAYS = 365;
+    private static final int MAX_DAYS = 365;
 
     private long segmentBytes = 64 << 20;
     private int bufferBytes = 4 << 20;
@@ -189,13 +225,14 @@ public final class WalOptions {
     private Duration flushInterval = Duration.ofMillis(200);
     private long flushAfterBytes = 16 << 20;
     private @Nullable Boolean directIo;
-    private boolean sharedBuffer = true;
+    private @Nullable Boolean sharedBuffer;
     private @Nullable Boolean preallocate;
     private long maxPendingFutures = Long.MAX_VALUE;
     private @Nullable ThreadFactory threadFactory;
     private @Nullable Executor callbackExecutor;
     private @Nullable Consumer<WalFailedException> failureListener;
     private @Nullable SegmentArchiver archiver;
+    private @Nullable Duration archiveTimeout;
 
     private Builder() {}
 
@@ -271,12 +308,7 @@ public final class WalOptions {
      * @return this builder
      */
     public Builder flushInterval(Duration interval) {
-      if (interval.compareTo(Duration.ofMillis(1)) < 0
-          || interval.compareTo(Duration.ofDays(MAX_FLUSH_INTERVAL_DAYS)) > 0) {
-        throw new IllegalArgumentException(
-            "flushInterval must be from 1 ms to 365 days, not " + interval);
-      }
-      flushInterval = interval;
+      flushInterval = checkRange("flushInterval", interval);
       return this;
     }
 
@@ -316,9 +348,12 @@ public final class WalOptions {
 
     /**
      * Sets whether the log buffer is a mapped file, so that appended records outlive the process
-     * with no system call. Turn it off on copy-on-write file systems (btrfs, ZFS), where a store
-     * into a mapping can stall, or kill the JVM on a full disk; {@link Wal#awaitPublished} then
-     * waits for a write. The default is true.
+     * with no system call. Without it, {@link Wal#awaitPublished} waits for a write.
+     *
+     * <p>By default it is mapped on Linux with ext4, XFS, tmpfs or overlayfs. Elsewhere, as on
+     * btrfs and ZFS, a store into a mapping can stall, or kill the JVM on a full disk. Set false
+     * also where the file system is frozen for snapshots: a store then waits, and with it the whole
+     * JVM.
      *
      * @param shared whether to map files
      * @return this builder
@@ -326,6 +361,11 @@ public final class WalOptions {
     public Builder sharedBuffer(boolean shared) {
       sharedBuffer = shared;
       return this;
+    }
+
+    /** As above, and null leaves it to the log. */
+    void chooseSharedBuffer(@Nullable Boolean shared) {
+      sharedBuffer = shared;
     }
 
     /**
@@ -411,8 +451,8 @@ public final class WalOptions {
 
     /**
      * Sets who takes a copy of each finished segment before it is recycled. Set it at every
-     * opening: a log that runs without one recycles segments that were not archived. A backup that
-     * is opened needs an archive of its own, or it would replace the original's segments.
+     * opening: a log that runs without one recycles segments that were not archived. {@link
+     * SegmentArchiver#toDirectory} is one.
      *
      * @param hook makes the copies
      * @return this builder
@@ -423,9 +463,29 @@ public final class WalOptions {
     }
 
     /**
+     * Bounds what the loss of the disk costs. Once a durable record has waited this long, its
+     * segment is finished and offered to the {@link #archiver}, and {@link Wal#close} has all
+     * records archived. Finishing a segment early starts an epoch, for which appends pause as for
+     * {@link Wal#truncateFrom}. An idle log archives nothing. The default is no timeout.
+     *
+     * @param age from 1 ms to 365 days
+     * @return this builder
+     */
+    public Builder archiveTimeout(Duration age) {
+      archiveTimeout = checkRange("archiveTimeout", age);
+      return this;
+    }
+
+    /** As above, and null turns it off. */
+    void chooseArchiveTimeout(@Nullable Duration age) {
+      archiveTimeout = age == null ? null : checkRange("archiveTimeout", age);
+    }
+
+    /**
      * Sets options from properties that are all meant for the log. A key is the name of one of this
      * builder's methods that take a size, a duration or a boolean. Options without a key keep their
-     * values. {@code directIo} and {@code preallocate} also take {@code auto}, their default.
+     * values. {@code directIo}, {@code sharedBuffer} and {@code preallocate} also take {@code
+     * auto}, and {@code archiveTimeout} takes {@code off}: their defaults.
      *
      * <pre>
      * segmentBytes = 16 MiB
@@ -460,9 +520,26 @@ public final class WalOptions {
       return this;
     }
 
-    /** {@return the options as they are now set} */
+    /**
+     * Returns the options as they are now set.
+     *
+     * @return the options
+     * @throws IllegalArgumentException if {@code archiveTimeout} is set without an archiver
+     */
     public WalOptions build() {
+      if (archiveTimeout != null && archiver == null) {
+        throw new IllegalArgumentException(
+            "archiveTimeout needs an archiver. Set one, such as SegmentArchiver.toDirectory");
+      }
       return new WalOptions(this);
+    }
+
+    private static Duration checkRange(String option, Duration time) {
+      if (time.compareTo(Duration.ofMillis(1)) < 0
+          || time.compareTo(Duration.ofDays(MAX_DAYS)) > 0) {
+        throw new IllegalArgumentException(option + " must be from 1 ms to 365 days, not " + time);
+      }
+      return time;
     }
 
     private static long checkRange(String option, long bytes, long min, long max) {

@@ -40,6 +40,32 @@ public sealed interface WalStats permits Reports.Stats {
   /** {@return how many segment files are in use, spares aside} */
   int segments();
 
+  /**
+   * {@return about how much the log's files take on the disk, with its buffer, spares and reserves}
+   */
+  long diskBytes();
+
+  /** {@return whether the log has failed, and has to be opened again} */
+  boolean failed();
+
+  /**
+   * {@return whether the cap or the disk has kept an append out, and none has been accepted and no
+   * room made since}
+   */
+  boolean full();
+
+  /** {@return the bytes of durable records that the archive lacks, or 0 without an archiver} */
+  long archiveLagBytes();
+
+  /** {@return how long the oldest of those has been durable, or the log open if that is less} */
+  Duration archiveLagTime();
+
+  /** {@return how often the archiver threw, or a segment could not be finished for it} */
+  long archiveFailures();
+
+  /** {@return whether the log buffer is a mapped file} */
+  boolean sharedBuffer();
+
   /** {@return how many writes of records went to the segments} */
   long writes();
 
@@ -71,6 +97,27 @@ public sealed interface WalStats permits Reports.Stats {
 
   /** {@return the time that the slowest force took} */
   Duration maxForceTime();
+
+  /** {@return how long the force that is under way has taken, with its write; zero if none is} */
+  Duration currentForceTime();
+
+  /**
+   * Returns a percentile of the forces' times in the last 45 to 60 seconds, to within 7% or a
+   * microsecond.
+   *
+   * @param quantile from 0 to 1, such as 0.99
+   * @return that time, or zero if there was no force
+   */
+  Duration forceLatency(double quantile);
+
+  /**
+   * Returns a percentile, as {@link #forceLatency} does, of how long threads and futures waited
+   * until their records were durable. Of thousands of futures a second, it times a sample.
+   *
+   * @param quantile from 0 to 1, such as 0.99
+   * @return that time, or zero if nobody waited
+   */
+  Duration commitLatency(double quantile);
 
   /** {@return how often one of the log's own threads woke up} */
   long wakeUps();

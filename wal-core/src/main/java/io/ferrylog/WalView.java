@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.UUID;
 
 /**
  * The reading side of a log: a {@link Wal}, or what {@link Wal#openReadOnly} returns. Any thread
@@ -23,11 +24,27 @@ import java.util.SortedMap;
  * {@link java.io.UncheckedIOException} if that fails.
  */
 public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
+  /**
+   * Returns the identity that the log got when it was created. Its backups and restores have the
+   * same. Keep it with the data that the log protects, and compare the two at each start.
+   *
+   * @return the identity
+   */
+  UUID id();
+
   /** {@return the log's directory, as an absolute path} */
   Path directory();
 
   /** {@return the LSN of the oldest record, or of the next one if the log is empty} */
   long firstLsn();
+
+  /**
+   * Says whether the log has all that was ever appended at its front. If not, and it has no
+   * checkpoint, as after a restore from a pruned archive, its records are only a part of the data.
+   *
+   * @return false once records have been given up at the front
+   */
+  boolean startsAtFirstRecord();
 
   /** {@return the position before which all records survive a power cut} */
   long durableLsn();
@@ -53,8 +70,7 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
    * Opens a reader at a position. One that is not durable yet is reached when it is.
    *
    * <p>A position whose records were lost in a crash or removed by {@link Wal#truncateFrom} stands
-   * for the first record after them. A replica that resumes finds that out by asking {@link
-   * #isDurable} of the last record that it has, which a {@linkplain Wal#hold hold} must have kept.
+   * for the first record after them. A replica should therefore use {@link #resume}.
    *
    * @param fromLsn the first record to read, or a position
    * @return a reader of durable records, which the caller closes
@@ -63,6 +79,31 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
    * @throws IOException if the log is closed or has failed, or a read fails
    */
   WalReader reader(long fromLsn) throws IOException;
+
+  /**
+   * Returns the epoch that a record belongs to, with no read of a file. Each opening and each
+   * {@link Wal#truncateFrom} starts an epoch, whose number is random. So where a copy or restore of
+   * a log hands out the same LSNs as its original, their epochs tell them apart.
+   *
+   * @param lsn what an append returned
+   * @return a number to keep with the record, for {@link #resume}
+   * @throws LsnUnavailableException if the record is not in the log
+   * @throws IOException if the log is closed or has failed
+   */
+  long epochOf(long lsn) throws IOException;
+
+  /**
+   * Opens a reader after a record that a replica has, provided that this log has that very record,
+   * and so all before it.
+   *
+   * @param position {@link WalReader#nextLsn} as it was while a reader stood on that record
+   * @param epoch {@link #epochOf} that record
+   * @return a reader of durable records, which the caller closes
+   * @throws LsnUnavailableException if the record is of another history, was lost in a crash or was
+   *     removed, or if those after it have been given up
+   * @throws IOException if the log is closed or has failed, or a read fails
+   */
+  WalReader resume(long position, long epoch) throws IOException;
 
   /**
    * Opens a reader that goes from the newest record to the oldest, at linear cost in all. Its first

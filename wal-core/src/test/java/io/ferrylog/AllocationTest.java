@@ -51,7 +51,9 @@ class AllocationTest {
       assertNothingPerRecord("direct buffer", () -> wal.append(direct));
       assertNothingPerRecord("encoder", () -> wal.append(array, 16, encoder));
       assertNothingPerRecord("timed", () -> wal.tryAppend(heap, PATIENCE));
-      assertNothingPerRecord("published", () -> wal.awaitPublished(wal.append(array)));
+      if (wal.stats().sharedBuffer()) { // Or else it waits for a write.
+        assertNothingPerRecord("published", () -> wal.awaitPublished(wal.append(array)));
+      }
     }
   }
 

@@ -110,25 +110,6 @@ class ArchiveTest extends OnSimulatedDisk {
   }
 
   @Test
-  void restoredLogGoesOnInTheSameArchive() throws Exception {
-    Wal wal = openArchiving();
-    NavigableMap<Long, ByteBuffer> original = Logs.append(wal, 200, 1000);
-    closeAndArchiveAll(wal);
-    Path target = Path.of("/successor");
-    Wal.restore(ARCHIVE, target, lsnAt(original, 99), disk);
-    NavigableMap<Long, ByteBuffer> current = new TreeMap<>(original.headMap(lsnAt(original, 100)));
-    try (Wal successor = open(target, Logs.small().archiver(this::copy))) {
-      current.putAll(Logs.append(successor, 100, 1000));
-    }
-    Wal reopened = open(target, Logs.small().archiver(this::copy));
-    reopened.truncateBefore(reopened.nextLsn());
-    Eventually.holds("all is archived", () -> reopened.stats().segments() == 1);
-
-    assertHolds(restore(Long.MAX_VALUE), current);
-    assertHolds(restore(original.lastKey()), original);
-  }
-
-  @Test
   void holeInTheArchiveIsCorruptionForAllAfterIt() throws Exception {
     Wal wal = openArchiving();
     NavigableMap<Long, ByteBuffer> records = Logs.append(wal, 250, 1000);

@@ -2,10 +2,12 @@ package io.ferrylog;
 
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFullException;
 import io.ferrylog.error.WalLockedException;
 import io.ferrylog.sim.Call;
 import io.ferrylog.sim.Fault;
@@ -20,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -80,6 +83,7 @@ class BackupTest extends OnSimulatedDisk {
       wal.truncateBefore(wal.nextLsn());
     }
     assertThat(wal.stats().retainedBy()).isEqualTo("backup");
+    assertThat(wal.stats().retainedBytes()).isEqualTo(500 * 1008);
     write.release();
 
     backup.result();
@@ -157,10 +161,12 @@ class BackupTest extends OnSimulatedDisk {
       if (!fault.hasFired()) {
         break;
       }
-      assertThat(thrown).isInstanceOf(IOException.class).isNotInstanceOf(WalException.class);
-      assertThat(catchThrowable(() -> wal.backup(target)))
-          .as("after %s", fault.awaitFired())
-          .isNull();
+      if (thrown != null) { // It does without direct I/O, if that is what failed.
+        assertThat(thrown).isInstanceOf(IOException.class).isNotInstanceOf(WalException.class);
+        assertThat(catchThrowable(() -> wal.backup(target)))
+            .as("after %s", fault.awaitFired())
+            .isNull();
+      }
       try (WalView copy = Wal.openReadOnly(target, disk)) {
         assertHolds(copy, records);
       }
@@ -179,5 +185,42 @@ class BackupTest extends OnSimulatedDisk {
 
     assertHolds(openCopy(), records);
     assertThat(Logs.readAll(wal)).hasSize(2);
+  }
+
+  @Test
+  void slowCopyCountsTowardTheCapAndKeepsTheCheckpointOfItsStart() throws Exception {
+    Wal wal = open(Logs.small().maxLogBytes(200_000));
+    wal.checkpoint(commit(wal, 200, 992).firstKey(), payload(1, 10));
+    Optional<Checkpoint> atStart = wal.lastCheckpoint();
+    Stall write = disk.intercept(Stall.before(1, SEGMENT_WRITE.and(IN_TARGET)));
+    Actor<Long> backup = Actor.calling(() -> wal.backup(TARGET));
+    write.awaitFired();
+
+    wal.checkpoint(wal.nextLsn(), payload(2, 10));
+    assertThatThrownBy(() -> wal.append(new byte[1]))
+        .isInstanceOf(WalFullException.class)
+        .hasMessageContaining("backup");
+
+    write.release();
+    backup.result();
+    assertThat(wal.tryAppend(payload(3, 10), Eventually.PATIENCE)).isPositive();
+    assertThat(openCopy().lastCheckpoint()).isEqualTo(atStart);
+  }
+
+  @Test
+  void copyGoesPastTheCacheAndIsForcedEachMebibyte() throws Exception {
+    Wal wal = open(Logs.small().segmentBytes(8 << 20));
+    commit(wal, 60, 100_000);
+    List<Call> calls = watch(SEGMENT_WRITE.or(SEGMENT_FORCE).and(IN_TARGET));
+
+    wal.backup(TARGET);
+
+    long unforcedBytes = 0;
+    for (Call call : calls) {
+      unforcedBytes = SEGMENT_FORCE.test(call) ? 0 : unforcedBytes + call.length();
+      assertThat(unforcedBytes).isLessThanOrEqualTo(1 << 20);
+    }
+    assertThat(calls.stream().filter(Call::isDirect).mapToLong(Call::length).sum())
+        .isGreaterThan(6_000_000);
   }
 }

@@ -1,24 +1,36 @@
 package io.ferrylog;
 
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.error.WalFailedException;
 import io.ferrylog.error.WalLockedException;
+import io.ferrylog.internal.format.ControlImage;
 import java.io.File;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** One writer at a time, on the real file system, where closing any descriptor drops a lock. */
 @Timeout(300)
@@ -38,6 +50,7 @@ class LockTest {
   }
 
   @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "It needs a symbolic link")
   void refusedOpeningsInThisJvmLeaveTheLogLockedAgainstOtherProcesses() throws Exception {
     Path directory = scratch.resolve("log");
     Wal earlier = Wal.open(directory);
@@ -67,6 +80,112 @@ class LockTest {
       assertThat(new ChildJvm().run(OtherProcess.class, directory)).isEqualTo("locked");
     }
     assertThat(new ChildJvm().run(OtherProcess.class, directory)).isEqualTo("opened");
+  }
+
+  /** What a writer's process may do to the locks that it holds. */
+  enum Meddling {
+    READS_EVERY_FILE,
+    DELETES_THE_LOCK_FILE,
+    REPLACES_THE_SYSTEM_PROPERTIES;
+
+    void apply(Path directory) throws IOException {
+      switch (this) {
+        case READS_EVERY_FILE -> RealFiles.contents(directory);
+        case DELETES_THE_LOCK_FILE -> Files.delete(directory.resolve("ferrylog.lock"));
+        case REPLACES_THE_SYSTEM_PROPERTIES ->
+            System.getProperties().keySet().removeIf(LockTest::isLockProperty);
+      }
+    }
+  }
+
+  private static boolean isLockProperty(Object key) {
+    return key.toString().startsWith("io.ferrylog.lock.");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void secondWriterIsRefusedWhateverTheFirstProcessDoes(Meddling meddling) throws Exception {
+    try (Wal wal = Wal.open(scratch, Logs.small().build())) {
+      meddling.apply(scratch);
+
+      assertThrows(WalLockedException.class, () -> Wal.open(scratch));
+      assertThrows(WalLockedException.class, () -> Wal.salvage(scratch));
+      assertThat(new ChildJvm().run(OtherProcess.class, scratch)).isEqualTo("locked");
+      assertThat(wal.read(wal.commit(new byte[7])).remaining()).isEqualTo(7);
+    }
+    assertThat(new ChildJvm().run(OtherProcess.class, scratch)).isEqualTo("opened");
+  }
+
+  @Test
+  void systemPropertiesThatWereSavedUnderAnOpenLogDoNotLockItLater() throws Exception {
+    Properties saved = new Properties();
+    try (Wal wal = Wal.open(scratch, Logs.small().build())) {
+      saved.putAll(System.getProperties());
+    }
+    saved.keySet().removeIf(key -> !isLockProperty(key));
+    assertThat(saved).isNotEmpty();
+    System.getProperties().putAll(saved);
+
+    try (Wal wal = Wal.open(scratch, Logs.small().build())) {
+      assertThat(wal.recoveryReport().created()).isFalse();
+    }
+  }
+
+  @Test
+  void copyOfAnOpenLogIsNotLocked() throws Exception {
+    Path directory = scratch.resolve("log");
+    try (Wal wal = Wal.open(directory, Logs.small().build())) {
+      Path copy = RealFiles.copy(directory, scratch.resolve("copy"));
+
+      assertThat(new ChildJvm().run(OtherProcess.class, copy)).isEqualTo("opened");
+    }
+  }
+
+  /** Commits a record, prints its LSN, and ends without closing the log. */
+  static final class DyingWriter {
+    public static void main(String[] args) throws IOException {
+      System.out.println(Wal.open(Path.of(args[0]), Logs.small().build()).commit(new byte[9]));
+      Runtime.getRuntime().halt(0);
+    }
+  }
+
+  @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "A lock is not lost by reading")
+  void displacedWriterAcknowledgesNothingAndChangesNoFile() throws Exception {
+    Wal first = Wal.open(scratch, Logs.small().build());
+    long firstLsn = first.commit(new byte[8]);
+    Meddling.READS_EVERY_FILE.apply(scratch);
+    hideOwner();
+    long secondLsn = Long.parseLong(new ChildJvm().run(DyingWriter.class, scratch));
+    Map<String, ByteBuffer> files = RealFiles.contents(scratch);
+
+    assertThatThrownBy(() -> first.commit(new byte[1000]))
+        .isInstanceOf(WalFailedException.class)
+        .hasMessageContaining("Another writer has taken over");
+    assertThrows(WalFailedException.class, first::close);
+
+    assertThat(RealFiles.contents(scratch)).isEqualTo(files);
+    try (Wal wal = Wal.open(scratch)) {
+      assertThat(Logs.readAll(wal)).containsOnlyKeys(firstLsn, secondLsn);
+    }
+  }
+
+  /** Makes the owner look as it does from another PID namespace: like no process at all. */
+  private void hideOwner() throws IOException {
+    try (FileChannel control = FileChannel.open(scratch.resolve("ferrylog.control"), WRITE)) {
+      control.write(ByteBuffer.allocate(Long.BYTES), ControlImage.OWNER_OFFSET + Long.BYTES);
+    }
+  }
+
+  @Test
+  void openingThatIsRefusedLeavesAKilledWritersFilesAsTheyWere() throws Exception {
+    new ChildJvm().run(DyingWriter.class, scratch);
+    Files.delete(scratch.resolve("0000000000000001.wal"));
+    Map<String, ByteBuffer> files = RealFiles.contents(scratch);
+
+    assertThrows(WalCorruptedException.class, () -> Wal.open(scratch));
+
+    assertThat(RealFiles.contents(scratch)).isEqualTo(files);
   }
 
   @Test

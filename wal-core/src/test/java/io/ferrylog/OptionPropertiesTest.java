@@ -88,7 +88,7 @@ class OptionPropertiesTest {
           wal. | WAL.directIo      | Did you mean 'wal.directIo'?
           ""   | wal.directIo      | with the prefix 'wal.'?
           ""   | archiver          | Set it in code
-          ""   | port              | The options are bufferBytes, directIo,
+          ""   | port              | The options are archiveTimeout, bufferBytes,
           """)
   void anUnknownKeyIsNamedWithAdvice(String prefix, String key, String advice) {
     assertThatIllegalArgumentException()

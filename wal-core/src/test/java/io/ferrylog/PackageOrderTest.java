@@ -26,6 +26,7 @@ class PackageOrderTest {
           "io.ferrylog",
           "io.ferrylog.internal.log",
           "io.ferrylog.internal.recovery",
+          "io.ferrylog.internal.archive",
           "io.ferrylog.internal.read",
           "io.ferrylog.internal.commit",
           "io.ferrylog.internal.store",

@@ -100,6 +100,15 @@ class SurroundingsTest {
     }
   }
 
+  @Test
+  void logNeedsNoModuleBeyondJavaSe() throws Exception {
+    assertThat(new ChildJvm("--limit-modules", "java.se").run(Writer.class, directory)).isEmpty();
+
+    try (Wal wal = Wal.open(directory)) {
+      assertThat(Logs.readAll(wal)).hasSize(20);
+    }
+  }
+
   /** Commits and reads on ten thousand virtual threads, which fill the buffer many times over. */
   static final class VirtualCommitters {
     public static void main(String[] args) throws Exception {

@@ -9,6 +9,8 @@ import java.lang.management.ManagementFactory;
 import java.lang.reflect.Method;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import javax.management.Attribute;
@@ -43,13 +45,24 @@ class WalJmxTest {
       wal.commit(new byte[100]);
       wal.close(); // so that the figures stand still
 
-      Method[] figures = WalStats.class.getMethods();
-      assertThat(SERVER.getMBeanInfo(orders).getAttributes()).hasSameSizeAs(figures);
-      for (Method figure : figures) {
+      WalStats stats = wal.stats();
+      Map<String, Object> figures = new HashMap<>();
+      for (Method figure : WalStats.class.getMethods()) {
         String name = figure.getName().replace("Time", "Nanos");
         String attribute = Character.toUpperCase(name.charAt(0)) + name.substring(1);
-        assertThat(SERVER.getAttribute(orders, attribute))
-            .hasToString(text(figure.invoke(wal.stats())));
+        if (figure.getParameterCount() == 0) {
+          figures.put(attribute, figure.invoke(stats));
+        } else {
+          figures.put(attribute.replace("Latency", "P50Nanos"), figure.invoke(stats, 0.5));
+          figures.put(attribute.replace("Latency", "P99Nanos"), figure.invoke(stats, 0.99));
+          figures.put(attribute.replace("Latency", "P999Nanos"), figure.invoke(stats, 0.999));
+        }
+      }
+
+      assertThat(SERVER.getMBeanInfo(orders).getAttributes()).hasSize(figures.size());
+      for (Map.Entry<String, Object> figure : figures.entrySet()) {
+        assertThat(SERVER.getAttribute(orders, figure.getKey()))
+            .hasToString(text(figure.getValue()));
       }
     }
   }

@@ -54,7 +54,7 @@ final class Bench extends LogCommand {
   private Map<String, String> settings = new LinkedHashMap<>();
 
   @Override
-  int run(Terminal terminal) throws IOException, InterruptedException {
+  public int run(Terminal terminal) throws IOException, InterruptedException {
     Properties properties = new Properties();
     properties.putAll(settings);
     WalOptions options = WalOptions.builder().properties(properties).build();
@@ -62,7 +62,7 @@ final class Bench extends LogCommand {
     byte[] payload = new byte[(int) recordBytes];
     new SplittableRandom().nextBytes(payload); // Zeros would flatter a disk that compresses.
 
-    try (ScratchLog scratch = new ScratchLog(directory(), options)) {
+    try (ScratchLog scratch = new ScratchLog(directory().path(), options)) {
       terminal.line(
           "Durable commits of %s; latency in microseconds", Units.formatBytes(recordBytes));
       terminal.line(

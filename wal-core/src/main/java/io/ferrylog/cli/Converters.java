@@ -2,6 +2,7 @@ package io.ferrylog.cli;
 
 import io.ferrylog.internal.runtime.Units;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.function.Function;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
@@ -28,6 +29,20 @@ final class Converters {
     @Override
     public Duration convert(String text) {
       return parse(Units::parseDuration, text);
+    }
+  }
+
+  static final class PointInTime implements ITypeConverter<Instant> {
+    @Override
+    public Instant convert(String text) {
+      return parse(Units::parseTime, text);
+    }
+  }
+
+  static final class HistoryName implements ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return parse(Units::parseHistory, text);
     }
   }
 

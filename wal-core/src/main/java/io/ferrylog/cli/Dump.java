@@ -44,10 +44,10 @@ final class Dump extends LogCommand {
   private boolean follow;
 
   @Override
-  int run(Terminal terminal) throws IOException, InterruptedException {
+  public int run(Terminal terminal) throws IOException, InterruptedException {
     checkFlags();
     RecordFormat format = json ? RecordFormat.JSON : text ? RecordFormat.TEXT : RecordFormat.HEX;
-    try (WalView log = Wal.openReadOnly(directory());
+    try (WalView log = Wal.openReadOnly(logDirectory().path());
         WalReader reader = fromLsn == null ? log.reader() : log.reader(fromLsn)) {
       // The end is fixed now, or a busy writer could keep the command from ever finishing.
       long lastLsn = follow ? toLsn : Math.min(toLsn, log.durableLsn() - 1);

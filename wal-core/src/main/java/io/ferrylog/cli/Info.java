@@ -1,5 +1,7 @@
 package io.ferrylog.cli;
 
+import io.ferrylog.internal.archive.Catalog;
+import io.ferrylog.internal.archive.History;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.SegmentHeader;
@@ -12,13 +14,18 @@ import picocli.CommandLine.Command;
 /** Prints what the control file and the segments' headers say. It reads no record. */
 @Command(
     name = "info",
-    description = "Shows the frontiers, checkpoint, holds, epochs and segments.")
+    description =
+        "Shows the frontiers, checkpoint, holds, epochs and segments; or an archive's histories.")
 final class Info extends LogCommand {
-  private static final String FIELD = "%-13s%s";
+  static final String FIELD = "%-13s%s";
 
   @Override
-  int run(Terminal terminal) throws IOException {
-    try (ObservedLog log = new ObservedLog(logDirectory())) {
+  public int run(Terminal terminal) throws IOException {
+    if (Catalog.isArchive(directory())) {
+      ArchiveInfo.print(Catalog.read(directory()), terminal);
+      return Main.OK;
+    }
+    try (ObservedLog log = new ObservedLog(directory())) {
       printFrontiers(log, terminal);
       printClaims(log.state().claims(), terminal);
       printEpochs(log, terminal);
@@ -36,12 +43,15 @@ final class Info extends LogCommand {
     terminal.line(FIELD, "Durable LSN", log.endLsn());
     terminal.line(
         FIELD, "Retained", Units.formatBytes(chain.bytesBetween(chain.firstLsn(), log.endLsn())));
+    if (!chain.startsAtFirstRecord() && log.state().claims().redoLsn() == 0) {
+      terminal.line(FIELD, "Earlier", "records were given up, and there is no checkpoint");
+    }
     if (archived > 0) {
       terminal.line(FIELD, "Archived", "through " + fileName(log, archived));
     }
   }
 
-  private static void printClaims(Claims claims, Terminal terminal) throws IOException {
+  static void printClaims(Claims claims, Terminal terminal) throws IOException {
     if (claims.redoLsn() == 0) {
       terminal.line(FIELD, "Checkpoint", "none");
     } else {
@@ -59,14 +69,19 @@ final class Info extends LogCommand {
   }
 
   private static void printEpochs(ObservedLog log, Terminal terminal) throws IOException {
-    String row = "%-20s %15s %15s";
-    terminal.line("\n" + row, "Epoch", "Start LSN", "End LSN");
+    String row = "%-20s %15s %15s  %s";
+    terminal.line("\n" + row, "Epoch", "Start LSN", "End LSN", "Name");
     long epoch = 0;
     for (SegmentHeader segment : log.chain().segments()) {
       if (segment.epoch() != epoch) {
         epoch = segment.epoch();
         long endLsn = log.chain().epochEndLsn(segment.baseLsn());
-        terminal.line(row, epoch, segment.baseLsn(), durableEnd(log, segment, endLsn));
+        terminal.line(
+            row,
+            epoch,
+            segment.baseLsn(),
+            durableEnd(log, segment, endLsn),
+            History.nameOf(segment.salt()));
       }
     }
   }

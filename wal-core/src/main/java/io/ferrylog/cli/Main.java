@@ -12,7 +12,7 @@ import picocli.CommandLine.ScopeType;
 /** Parses the command line, runs a command, and turns any failure into one line and a status. */
 @Command(
     name = "ferrylog",
-    description = "Looks into, checks and salvages a Ferrylog write-ahead log.",
+    description = "Looks into, checks, backs up, restores and salvages a Ferrylog write-ahead log.",
     synopsisSubcommandLabel = "COMMAND",
     mixinStandardHelpOptions = true,
     sortOptions = false,
@@ -55,6 +55,9 @@ public final class Main {
             .addSubcommand(new Info())
             .addSubcommand(new Dump())
             .addSubcommand(new Verify())
+            .addSubcommand(new BackupCommand())
+            .addSubcommand(new RestoreCommand())
+            .addSubcommand(new Prune())
             .addSubcommand(new SalvageCommand())
             .addSubcommand(new Bench())
             .setExpandAtFiles(false);
@@ -80,6 +83,6 @@ public final class Main {
       String commands = String.join(", ", parser.getSubcommands().keySet());
       throw new ParameterException(parser, "Name a command: " + commands);
     }
-    return ((LogCommand) parsed.subcommand().commandSpec().userObject()).run(terminal);
+    return ((Subcommand) parsed.subcommand().commandSpec().userObject()).run(terminal);
   }
 }

@@ -1,5 +1,6 @@
 package io.ferrylog.cli;
 
+import io.ferrylog.error.AmbiguousHistoryException;
 import io.ferrylog.error.WalLockedException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -24,6 +25,9 @@ final class Problems {
     }
     if (failure instanceof WalLockedException) {
       return "The log is open for writing. Stop the process that has it, and try again";
+    }
+    if (failure instanceof AmbiguousHistoryException) {
+      return failure.getMessage() + ", with --history";
     }
     if (failure instanceof OutOfMemoryError) {
       return "Out of memory (" + failure.getMessage() + "). Give java more, as with -Xmx1g";

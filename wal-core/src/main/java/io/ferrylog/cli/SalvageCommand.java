@@ -17,10 +17,17 @@ final class SalvageCommand extends LogCommand {
       description = "Do it: give up every record from the first damage on. Files are set aside.")
   private boolean apply;
 
+  @Option(
+      names = "--give-up-old",
+      description =
+          "Give up the records before the checkpoint instead, and the holds that keep them.")
+  private boolean giveUpOld;
+
   @Override
-  int run(Terminal terminal) throws IOException {
+  public int run(Terminal terminal) throws IOException {
     LogDirectory directory = logDirectory();
-    Salvage.Plan plan = apply ? Salvage.run(directory) : Salvage.preview(directory);
+    Salvage.Loss loss = giveUpOld ? Salvage.Loss.RELEASED : Salvage.Loss.FROM_THE_DAMAGE_ON;
+    Salvage.Plan plan = apply ? Salvage.run(directory, loss) : Salvage.preview(directory, loss);
     String damage = plan.damage();
     if (damage == null) {
       terminal.line("The log is healthy. Nothing was changed.");
@@ -28,13 +35,33 @@ final class SalvageCommand extends LogCommand {
     }
     terminal.line("%s", Escapes.message(damage));
     terminal.line("%s %s", apply ? "Kept" : "Would keep", kept(plan));
-    terminal.line("%s %s", apply ? "Dropped" : "Would drop", dropped(plan));
+    terminal.line(
+        "%s %s",
+        apply ? "Dropped" : "Would drop", giveUpOld ? "the records before those" : dropped(plan));
+    for (String hold : plan.endedHolds()) {
+      terminal.line("%s the hold \"%s\"", apply ? "Ended" : "Would end", Escapes.string(hold));
+    }
+    if (plan.checkpointIsAhead()) {
+      terminal.line(
+          "The checkpoint lies past the kept records: its data has changes that the log loses.");
+    }
+    if (!apply && !giveUpOld) {
+      offerToGiveUpOld(directory, terminal);
+    }
     terminal.line(apply ? "Set aside, as they were:" : "Would set aside, as they are:");
     for (Path file : plan.setAside()) {
       terminal.line("  %s", Escapes.message(file.toString()));
     }
     terminal.line(apply ? "The log opens again." : "Nothing was changed. To do this, add --apply.");
     return apply ? Main.OK : Main.DAMAGED;
+  }
+
+  /** Says so if a damaged log can be mended at less cost. */
+  static void offerToGiveUpOld(LogDirectory directory, Terminal terminal) throws IOException {
+    if (Salvage.isWholeAfterReleased(directory)) {
+      terminal.line(
+          "Nothing that replay needs is damaged, only records that a hold keeps. Release the hold, or use salvage --give-up-old.");
+    }
   }
 
   private static String kept(Salvage.Plan plan) {

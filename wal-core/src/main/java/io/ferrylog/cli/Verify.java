@@ -1,9 +1,13 @@
 package io.ferrylog.cli;
 
 import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.archive.Catalog;
 import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.ObservedLog;
+import io.ferrylog.internal.recovery.ArchiveCheck;
 import io.ferrylog.internal.recovery.Recovery;
 import io.ferrylog.internal.runtime.Units;
 import java.io.IOException;
@@ -12,13 +16,36 @@ import picocli.CommandLine.Command;
 /** Checks all that was durable when it started. */
 @Command(
     name = "verify",
-    description = "Checks the checksum of every record. A torn tail is healthy.")
+    description = "Checks every record of a log or an archive. A torn tail is healthy.")
 final class Verify extends LogCommand {
   private long records;
 
   @Override
-  int run(Terminal terminal) throws IOException {
-    try (ObservedLog log = new ObservedLog(logDirectory())) {
+  public int run(Terminal terminal) throws IOException {
+    LogDirectory directory = directory();
+    if (Catalog.isArchive(directory)) {
+      checkArchive(Catalog.read(directory), terminal);
+      return Main.OK;
+    }
+    try {
+      checkLog(directory, terminal);
+      return Main.OK;
+    } catch (WalCorruptedException e) {
+      terminal.clearProgress();
+      SalvageCommand.offerToGiveUpOld(directory, terminal);
+      throw e;
+    }
+  }
+
+  private static void checkArchive(Catalog catalog, Terminal terminal) throws IOException {
+    ArchiveInfo.print(catalog, terminal);
+    terminal.flush();
+    ArchiveCheck.run(catalog);
+    terminal.line("\nHealthy: every history is whole");
+  }
+
+  private void checkLog(LogDirectory directory, Terminal terminal) throws IOException {
+    try (ObservedLog log = new ObservedLog(directory)) {
       Chain chain = log.chain();
       long endLsn = log.endLsn();
       // The tail cannot be damaged, but it can be in a format that opening refuses.
@@ -31,7 +58,6 @@ final class Verify extends LogCommand {
         terminal.line("Past the durable mark: %s that recovery would keep", count(tailRecords));
       }
     }
-    return Main.OK;
   }
 
   private static String count(long records) {

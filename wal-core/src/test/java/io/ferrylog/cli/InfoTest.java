@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.ferrylog.Wal;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -29,11 +30,15 @@ class InfoTest {
               "Durable LSN " + wal.durableLsn(),
               "Checkpoint redo LSN " + lsns.get(2) + ", \"snapshot\\u001b\"",
               "Hold LSN " + lsns.get(1) + ", \"replica\\n1\"",
-              "1 4096 " + (lsns.get(199) + 1008),
-              "2 " + lsn + " " + wal.durableLsn(),
+              "1 4096 " + (lsns.get(199) + 1008) + " " + nameOfEpoch(wal, lsns.get(199)),
+              "2 " + lsn + " " + wal.durableLsn() + " " + nameOfEpoch(wal, lsn),
               newest + " " + lsn + " " + wal.durableLsn() + " 2 100 B")
           .filteredOn(line -> line.matches("\\w+\\.wal .*"))
           .hasSize(wal.stats().segments());
     }
+  }
+
+  private static String nameOfEpoch(Wal wal, long lsn) throws IOException {
+    return HexFormat.of().toHexDigits(wal.epochOf(lsn));
   }
 }

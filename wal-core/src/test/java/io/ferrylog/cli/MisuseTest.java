@@ -7,6 +7,8 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -78,11 +80,12 @@ class MisuseTest {
 
   @Test
   void aMissingCommandOrDirectoryIsAskedFor() {
-    Run.of().failed(2, "info, dump, verify, salvage, bench");
+    Run.of().failed(2, "info, dump, verify, backup, restore, prune, salvage, bench");
     Run.of("verify").failed(2, "DIRECTORY");
   }
 
   @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "No path has such characters")
   void aPathCannotAddALineToTheMessage() {
     Run.of("info", directory + "/a\nb\u001b[2J").failed(2, "a\\nb\\u001b[2J");
   }

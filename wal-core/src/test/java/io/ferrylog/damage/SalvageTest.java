@@ -191,7 +191,8 @@ class SalvageTest {
     SimulatedDisk disk = new Damage(SECOND, 4097, 1).on(SmallLog.SEVERAL_EPOCHS.make().disk());
     Map<Path, ByteBuffer> before = disk.files().snapshot();
 
-    Salvage.Plan preview = Salvage.preview(new LogDirectory(disk, Logs.DIRECTORY));
+    Salvage.Plan preview =
+        Salvage.preview(new LogDirectory(disk, Logs.DIRECTORY), Salvage.Loss.FROM_THE_DAMAGE_ON);
 
     assertThat(disk.files().snapshot()).isEqualTo(before);
     Salvage.Plan done = salvage(disk);

@@ -12,10 +12,12 @@ import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.RemovedRange;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.format.SegmentHeader.Parent;
 import io.ferrylog.internal.format.SegmentSeal;
+import io.ferrylog.internal.format.TimeTable;
 import io.ferrylog.internal.read.ByteSource;
 import io.ferrylog.internal.read.FrameWindow;
 import java.io.IOException;
@@ -35,7 +37,16 @@ final class Parsers {
   private static final Path FILE = Path.of("fuzzed");
   private static final long SALT = 42;
   private static final SegmentHeader SEGMENT =
-      new SegmentHeader(new UUID(1, 2), 1, 1, SALT, 4096, 1 << 20, 4096, Parent.NONE);
+      new SegmentHeader(
+          new UUID(1, 2),
+          1,
+          1,
+          SALT,
+          4096,
+          1 << 20,
+          4096,
+          Parent.NONE,
+          SegmentHeader.Beginning.UNKNOWN);
 
   @FunctionalInterface
   private interface Decoder<T> {
@@ -51,6 +62,11 @@ final class Parsers {
         SegmentSeal.ENCODED_BYTES,
         (bytes, file) -> SegmentSeal.decode(bytes, SEGMENT, file),
         SegmentSeal::encode);
+    structure(
+        input,
+        TimeTable.ENCODED_BYTES,
+        (bytes, file) -> TimeTable.decode(bytes, SEGMENT, file).encode(SEGMENT),
+        ByteBuffer::duplicate);
   }
 
   static void ring(byte[] input) throws IOException {
@@ -139,15 +155,19 @@ final class Parsers {
   }
 
   static Stream<byte[]> segmentHeaderSeeds() {
+    TimeTable times = TimeTable.forSegment();
+    times.add(5000, 1, 2);
+    times.add(6000, 100, 200);
     return Stream.of(
+            times.encode(SEGMENT),
             SEGMENT.encode(),
             SEGMENT.next(2, 4096, 1 << 21).encode(),
-            new SegmentSeal(1, SALT, 5000, 7).encode())
+            new SegmentSeal(1, SALT, 5000, 7, List.of(new RemovedRange(SALT, 5000, 6000))).encode())
         .map(Parsers::fields);
   }
 
   private static byte[] fields(ByteBuffer structure) {
-    byte[] fields = new byte[112];
+    byte[] fields = new byte[160];
     structure.get(fields);
     return fields;
   }

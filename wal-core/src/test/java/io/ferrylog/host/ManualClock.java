@@ -2,6 +2,7 @@ package io.ferrylog.host;
 
 import io.ferrylog.internal.runtime.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +22,8 @@ public final class ManualClock implements Clock {
   private static final long READING_NANOS = TimeUnit.MICROSECONDS.toNanos(1);
   private static final long HURRIED_READING_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+  private static final long START_MILLIS = Instant.parse("2020-01-01T00:00:00Z").toEpochMilli();
+
   private final AtomicLong nowNanos = new AtomicLong();
   private final Set<Thread> sleepers = ConcurrentHashMap.newKeySet();
   private final Map<Thread, Long> parks = new ConcurrentHashMap<>();
@@ -29,6 +32,11 @@ public final class ManualClock implements Clock {
   @Override
   public long nanoTime() {
     return nowNanos.getAndAdd(hurried ? HURRIED_READING_NANOS : READING_NANOS);
+  }
+
+  @Override
+  public long currentTimeMillis() {
+    return START_MILLIS + TimeUnit.NANOSECONDS.toMillis(nowNanos.get());
   }
 
   @Override

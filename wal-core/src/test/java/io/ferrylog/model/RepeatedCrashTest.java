@@ -17,7 +17,9 @@ import org.junit.jupiter.api.Test;
 /** Runs of crashes that the model reaches only now and then. */
 class RepeatedCrashTest {
   private static final Predicate<Call> STATE_WRITE =
-      Operation.WRITE.on(".control").and(call -> call.offset() >= ControlImage.stateOffset(0));
+      Operation.WRITE
+          .on(".control")
+          .and(call -> call.offset() + call.length() > ControlImage.stateOffset(0));
 
   /** Opening writes the control state once as it finds it, and then once for each copy. */
   private static final int LAST_STATE_WRITE = 3;

@@ -123,6 +123,9 @@ final class Trial implements Callable<Void> {
     mischief.applyTo(options);
     archive.ifPresent(
         target -> options.archiver(target.archiverFor(disk, () -> mischief.play("archiver"))));
+    if (archive.isPresent() && oneIn(3)) {
+      options.archiveTimeout(Duration.ofMillis(1 + random.nextInt(20)));
+    }
     journal.note("Opening with " + options.build());
     Optional<Wal> opened = open(options, mischief);
     if (opened.isPresent()) {

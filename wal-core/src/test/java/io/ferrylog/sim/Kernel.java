@@ -26,6 +26,7 @@ final class Kernel {
 
   volatile boolean windows;
   volatile boolean refusesDirectIo;
+  volatile boolean mayShareBlocks;
   volatile boolean evictsAfterFailedForce;
   volatile long spaceLimitBytes = Space.UNLIMITED;
 
@@ -44,6 +45,7 @@ final class Kernel {
   Kernel successor(Namespace survivors) {
     var next = new Kernel(survivors);
     next.windows = windows;
+    next.mayShareBlocks = mayShareBlocks;
     next.refusesDirectIo = refusesDirectIo;
     next.evictsAfterFailedForce = evictsAfterFailedForce;
     next.spaceLimitBytes = spaceLimitBytes;

@@ -1,8 +1,9 @@
 package io.ferrylog.sim;
 
+import io.ferrylog.internal.disk.DirectoryLock;
 import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.Disk.Access;
 import io.ferrylog.internal.disk.DiskFile;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
@@ -48,6 +49,12 @@ public final class SimulatedDisk implements Disk {
   /** Makes entries durable at once, and refuses to delete, replace or truncate a mapped file. */
   public SimulatedDisk likeWindows() {
     kernel.windows = true;
+    return this;
+  }
+
+  /** Says that copies may share blocks, as on XFS, although none do. */
+  public SimulatedDisk likeXfs() {
+    kernel.mayShareBlocks = true;
     return this;
   }
 
@@ -231,8 +238,21 @@ public final class SimulatedDisk implements Disk {
   }
 
   @Override
-  public Closeable tryLock(Path file) throws IOException {
-    return openHandle(call(Operation.LOCK, file), Access.CREATE, true);
+  public boolean mayShareBlocks(Path directory) {
+    return kernel.mayShareBlocks;
+  }
+
+  @Override
+  public DirectoryLock tryLock(Path file) throws IOException {
+    SimulatedFile handle = openHandle(call(Operation.LOCK, file), Access.CREATE, true);
+    return handle == null ? null : new FileLock(this, handle);
+  }
+
+  private record FileLock(Disk disk, SimulatedFile handle) implements DirectoryLock {
+    @Override
+    public void close() throws IOException {
+      handle.close();
+    }
   }
 
   /** Returns a handle, or null if it is to lock a file that is locked already. */

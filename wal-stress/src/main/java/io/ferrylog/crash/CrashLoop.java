@@ -53,7 +53,11 @@ final class CrashLoop {
    */
   void cutPower(Drive drive) throws IOException, InterruptedException {
     Ballast ballast = new Ballast(drive.resolve("ballast"));
-    boolean fills = io == Io.AUTO && rounds > 0 && random.nextInt(3) == 0;
+    boolean fills =
+        io == Io.AUTO
+            && drive.fileSystem().overwritesInPlace()
+            && rounds > 0
+            && random.nextInt(3) == 0;
     if (fills) {
       ballast.leaveFree(ROOM_BYTES);
       fullDisks++;

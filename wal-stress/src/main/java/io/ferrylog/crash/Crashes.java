@@ -44,8 +44,8 @@ public final class Crashes implements Callable<Integer> {
   @Option(names = "--only", split = ",", description = "kill, power, full")
   private Set<Check> checks = EnumSet.allOf(Check.class);
 
-  @Option(names = "--fs", split = ",", description = "ext4, xfs")
-  private Set<FileSystem> fileSystems = EnumSet.allOf(FileSystem.class);
+  @Option(names = "--fs", split = ",", description = "ext4, xfs, btrfs; all unless given")
+  private Set<FileSystem> fileSystems = EnumSet.noneOf(FileSystem.class);
 
   @Option(names = "--io", split = ",", description = "auto, buffered, direct")
   private Set<Io> ioModes = EnumSet.allOf(Io.class);
@@ -79,13 +79,16 @@ public final class Crashes implements Callable<Integer> {
       return CommandLine.ExitCode.USAGE;
     }
     System.out.println("Seed " + seed);
-    if (checks.remove(Check.KILL)) {
+    if (checks.contains(Check.KILL) && fileSystems.isEmpty()) {
       for (Io io : ioModes) {
         attempt("kill -9, " + name(io), scratch -> kill(io, scratch));
       }
     }
+    if (fileSystems.isEmpty() && !checks.equals(Set.of(Check.KILL))) {
+      fileSystems = EnumSet.allOf(FileSystem.class);
+    }
     for (FileSystem fileSystem : fileSystems) {
-      if (!checks.isEmpty() && canMount(fileSystem)) {
+      if (canMount(fileSystem)) {
         runOn(fileSystem);
       }
     }
@@ -95,12 +98,22 @@ public final class Crashes implements Callable<Integer> {
   private void runOn(FileSystem fileSystem) throws IOException, InterruptedException {
     for (Io io : ioModes) {
       String where = fileSystem + ", " + name(io);
+      if (checks.contains(Check.KILL)) {
+        attempt("kill -9, " + where, scratch -> kill(fileSystem, io, scratch));
+      }
       if (checks.contains(Check.FULL)) {
         attempt("full disk, " + where, scratch -> FullDisk.run(fileSystem, io, scratch));
       }
       if (checks.contains(Check.POWER)) {
         attempt("power cut, " + where, scratch -> cutPower(fileSystem, io, scratch));
       }
+    }
+  }
+
+  private String kill(FileSystem fileSystem, Io io, Path scratch)
+      throws IOException, InterruptedException {
+    try (Mount volume = Mount.fresh(fileSystem, scratch)) {
+      return kill(io, volume.resolve("data"));
     }
   }
 
@@ -131,8 +144,8 @@ public final class Crashes implements Callable<Integer> {
     } catch (IOException e) {
       incomplete = true;
       System.out.printf(
-          "NOT RUN  power cuts and full disk on %s. They need Linux, root, loop devices,"
-              + " util-linux, e2fsprogs and, for XFS, xfsprogs: %s%n",
+          "NOT RUN  the checks on %s. They need Linux, root, loop devices,"
+              + " util-linux, e2fsprogs, and xfsprogs or btrfs-progs: %s%n",
           fileSystem, e.getMessage());
       return false;
     } finally {

@@ -22,12 +22,14 @@ import java.nio.file.attribute.FileTime;
  * write would survive without any force.
  */
 final class Drive implements Closeable {
+  private final FileSystem fileSystem;
   private final Path scratch;
   private final Mount medium;
   private Mount cache;
   private Mount volume;
 
   Drive(FileSystem fileSystem, Path scratch) throws IOException {
+    this.fileSystem = fileSystem;
     this.scratch = scratch;
     Path mediumImage = scratch.resolve("medium.img");
     FileSystem.EXT4.format(mediumImage, 2 * FileSystem.SMALL_BYTES);
@@ -52,6 +54,10 @@ final class Drive implements Closeable {
 
   private Mount mountVolume() throws IOException {
     return new Mount(volumeImage(), scratch.resolve("volume"), "defaults");
+  }
+
+  FileSystem fileSystem() {
+    return fileSystem;
   }
 
   /** Returns a path in the file system under test. */

@@ -2,6 +2,7 @@ package io.ferrylog.crash;
 
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
+import io.ferrylog.error.WalFailedException;
 import io.ferrylog.error.WalFullException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -13,6 +14,7 @@ import java.util.TreeMap;
 /** Runs a log on a file system that really has no block left. */
 final class FullDisk {
   private static final long ROOM_BYTES = 24 << 20;
+  private static final long COPIED_BYTES = 4 << 20;
   private static final int REOPENINGS = 3;
   private static final int REFILLS = 3;
 
@@ -30,11 +32,19 @@ final class FullDisk {
   static String run(FileSystem fileSystem, Io io, Path scratch)
       throws IOException, InterruptedException {
     try (Mount volume = Mount.fresh(fileSystem, scratch)) {
-      return new FullDisk(volume, io).run();
+      FullDisk trial = new FullDisk(volume, io);
+      return fileSystem.overwritesInPlace() ? trial.run() : trial.runCopyOnWrite();
     }
   }
 
   private String run() throws IOException, InterruptedException {
+    try (Wal wal = open()) {
+      while (wal.stats().retainedBytes() < COPIED_BYTES) {
+        note(wal.append(Records.payload(nextId)));
+      }
+    }
+    // On XFS the copy shares the log's blocks, and overwriting those takes new ones.
+    Tools.run("cp", "-r", "--reflink=auto", volume.resolve("log"), volume.resolve("copy"));
     Ballast ballast = new Ballast(volume.resolve("ballast"));
     ballast.leaveFree(ROOM_BYTES);
     try (Wal wal = open()) {
@@ -73,6 +83,41 @@ final class FullDisk {
         REOPENINGS + 1,
         nextId - firstFill,
         REFILLS);
+  }
+
+  /** The log may fail here, and must then open again with all that it acknowledged. */
+  private String runCopyOnWrite() throws IOException {
+    Ballast ballast = new Ballast(volume.resolve("ballast"));
+    int failures = 0;
+    for (int i = 0; i < REFILLS; i++) {
+      ballast.leaveFree(ROOM_BYTES);
+      long durableLsn = 0;
+      try (Wal wal = open()) {
+        durableLsn = wal.durableLsn();
+        ballast.takeLastBlocks();
+        while (true) {
+          note(wal.append(Records.payload(nextId)));
+          wal.sync();
+          durableLsn = wal.durableLsn();
+        }
+      } catch (WalFullException | WalFailedException e) {
+        failures += e instanceof WalFailedException ? 1 : 0;
+      }
+      ballast.remove();
+      try (Wal wal = open()) {
+        accepted.tailMap(durableLsn).keySet().retainAll(Records.replay(wal).keySet());
+        checkRecords(wal);
+        for (int j = 0; j < 100; j++) {
+          note(wal.commit(Records.payload(nextId)));
+        }
+      }
+    }
+    return String.format(
+        Locale.ROOT,
+        "ran full %d times and failed in %d of them, opened again with all %,d acknowledged records",
+        REFILLS,
+        failures,
+        accepted.size());
   }
 
   private Wal open() throws IOException {

@@ -68,11 +68,14 @@ final class Workload {
     if (io != Io.AUTO) {
       options.preallocate(random.nextInt(5) > 0);
     }
+    boolean sharesBuffer = random.nextInt(5) > 0;
+    if (io != Io.AUTO || !sharesBuffer) {
+      options.sharedBuffer(sharesBuffer);
+    }
     return options
         .segmentBytes(64 << 10 << random.nextInt(4))
         .bufferBytes(64 << 10 << random.nextInt(4))
         .maxSpareBytes(2 * RETAINED_BYTES)
-        .sharedBuffer(random.nextInt(5) > 0)
         .flushInterval(Duration.ofMillis(random.nextBoolean() ? 5 : 200))
         .build();
   }

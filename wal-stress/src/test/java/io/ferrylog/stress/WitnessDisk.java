@@ -1,10 +1,11 @@
 package io.ferrylog.stress;
 
+import io.ferrylog.internal.disk.DirectoryLock;
 import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.Disk.Access;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.runtime.OffHeap;
 import io.ferrylog.sim.SimulatedDisk;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -64,8 +65,16 @@ final class WitnessDisk implements Disk {
   }
 
   @Override
-  public Closeable tryLock(Path file) throws IOException {
-    return disk.tryLock(file);
+  public DirectoryLock tryLock(Path file) throws IOException {
+    DirectoryLock lock = disk.tryLock(file);
+    return lock == null ? null : new WatchedLock(this, lock);
+  }
+
+  private record WatchedLock(Disk disk, DirectoryLock lock) implements DirectoryLock {
+    @Override
+    public void close() throws IOException {
+      lock.close();
+    }
   }
 
   private final class WatchedFile implements DiskFile {

@@ -107,7 +107,14 @@ public final class Flusher {
     attempt = 0;
     timerNanos = startNanos + policy.intervalNanos();
     long earlierLsn = frontiers.durableLsn();
-    long durableLsn = sink.flush();
+    long durableLsn;
+    context.counters().beginFlush(startNanos);
+    try {
+      durableLsn = sink.flush();
+    } finally {
+      context.counters().endFlush();
+    }
+    store.timeline().note(earlierLsn, durableLsn);
     // The mark first: a read-only view must find every record whose commit has returned.
     store.storeMark(durableLsn);
     context.health().checkNotFailed();

@@ -193,7 +193,7 @@ public final class Sink implements Closeable {
     Events.Span event = Events.begin(Events.Kind.FORCE);
     long startNanos = context.clock().nanoTime();
     file.force();
-    context.counters().countForce(context.clock().nanoTime() - startNanos);
+    context.counters().countForce(startNanos, context.clock().nanoTime());
     event.finish(context.directory(), frontiers.durableLsn(), targetLsn);
   }
 

@@ -1,5 +1,7 @@
 package io.ferrylog.internal.directory;
 
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.RemovedRange;
 import io.ferrylog.internal.format.SegmentHeader;
 import java.util.ArrayList;
 import java.util.List;
@@ -138,6 +140,51 @@ public record Chain(List<SegmentHeader> segments, long startLsn) {
     long endLsn = backward(lsn);
     int index = indexOf(endLsn - 1);
     return index < 0 ? segments.get(0).parent() : segments.get(index).endingAt(endLsn);
+  }
+
+  /**
+   * Returns what an epoch that keeps the records before a position has to tell the archive: the
+   * records that it removes, and what the epochs that go with them had not yet told it.
+   *
+   * @param removedEndLsn the end of the durable records
+   * @param archivedSequence the archive has this segment, so no branch there ends before it
+   */
+  public List<RemovedRange> removedAt(long lsn, long removedEndLsn, long archivedSequence) {
+    if (segments.isEmpty()) {
+      return List.of();
+    }
+    long keptEndLsn = backward(lsn);
+    List<RemovedRange> ranges = new ArrayList<>();
+    long listedEpoch = 0;
+    int first = Math.max(indexOf(keptEndLsn - 1), countThrough(archivedSequence - 1));
+    for (SegmentHeader segment : segments.subList(first, segments.size())) {
+      if (segment.baseLsn() >= keptEndLsn) {
+        ranges.addAll(segment.beginning().removed());
+      }
+      long fromLsn = Math.max(keptEndLsn, segment.baseLsn());
+      long toLsn = Math.min(removedEndLsn, epochEndLsn(segment.baseLsn()));
+      if (segment.epoch() != listedEpoch && fromLsn < toLsn) {
+        ranges.add(new RemovedRange(segment.salt(), fromLsn, toLsn));
+        listedEpoch = segment.epoch();
+      }
+    }
+    return List.copyOf(ranges.subList(0, Math.min(ranges.size(), RemovedRange.MAX_COUNT)));
+  }
+
+  /** Returns whether no record has ever been given up at the front. */
+  public boolean startsAtFirstRecord() {
+    SegmentHeader oldest = segments.get(0);
+    return oldest.parent().endLsn() <= Lsns.FIRST && startLsn <= oldest.baseLsn();
+  }
+
+  /** Returns the size of the segments' files, as far as the headers tell it. */
+  public long fileBytes() {
+    long bytes = 0;
+    for (int i = 0; i < segments.size(); i++) {
+      SegmentHeader segment = segments.get(i);
+      bytes += segment.offsetOf(Math.min(endLsn(i), segment.fullLsn()));
+    }
+    return bytes;
   }
 
   /** Returns this chain up to the new head's parent, followed by that head. */

@@ -48,6 +48,7 @@ public final class ControlFile implements Closeable {
     directory.syncAncestors();
     directory.writeFile(directory.draft(), ControlImage.encode(state));
     directory.disk().rename(directory.draft(), directory.control());
+    directory.force(directory.control());
     directory.sync();
   }
 
@@ -57,7 +58,12 @@ public final class ControlFile implements Closeable {
     try {
       bytes = directory.readStart(directory.control(), ControlImage.FILE_BYTES);
     } catch (NoSuchFileException e) {
-      throw new WalCorruptedException("The control file is missing", directory.control(), 0, 0);
+      String hint =
+          directory.listSegments().isEmpty()
+              ? ""
+              : " (an archive has none, and has to be restored)";
+      throw new WalCorruptedException(
+          "The control file is missing" + hint, directory.control(), 0, 0);
     }
     ControlImage image = ControlImage.decode(bytes, directory.control());
     if (image == null) {
@@ -79,9 +85,11 @@ public final class ControlFile implements Closeable {
     try (Resources resources = new Resources()) {
       DiskFile file = resources.add(directory.disk().open(directory.control(), Disk.Access.WRITE));
       // The same bytes again, so a torn write harms at most a copy that never reached the disk.
-      ByteBuffer copies = ByteBuffer.allocate(2 * ControlState.ENCODED_BYTES);
-      file.readFully(copies, ControlImage.stateOffset(0));
-      file.writeFully(copies.flip(), ControlImage.stateOffset(0));
+      // It also ends any sharing of these blocks with a copy of the file.
+      int offset = ControlImage.FALLBACK_MARK_OFFSET;
+      ByteBuffer forced = ByteBuffer.allocate(ControlImage.FILE_BYTES - offset);
+      file.readFully(forced, offset);
+      file.writeFully(forced.flip(), offset);
       file.force();
       OffHeap mapping = mapMark ? resources.add(file.map(2 * ControlImage.MARK_BYTES)) : null;
       ControlFile control = new ControlFile(file, mapping, image);

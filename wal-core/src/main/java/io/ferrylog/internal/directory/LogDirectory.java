@@ -1,10 +1,9 @@
 package io.ferrylog.internal.directory;
 
-import io.ferrylog.error.WalLockedException;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.disk.Rights;
 import io.ferrylog.internal.disk.SyncNotBegunException;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.AccessDeniedException;
@@ -14,11 +13,12 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The names of a log's files. Any other file in the directory is somebody else's. */
-public final class LogDirectory {
+public sealed class LogDirectory permits LockedDirectory {
   private static final String CONTROL = "ferrylog.control";
   private static final int SEQUENCE_DIGITS = 16;
   private static final Pattern SEGMENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.wal");
@@ -26,11 +26,22 @@ public final class LogDirectory {
 
   private final Disk disk;
   private final Path path;
+  private final Map<Long, Path> segmentsElsewhere;
   private @Nullable IOException syncFailure;
 
   public LogDirectory(Disk disk, Path path) {
+    this(disk, path, Map.of());
+  }
+
+  private LogDirectory(Disk disk, Path path, Map<Long, Path> segmentsElsewhere) {
     this.disk = disk;
     this.path = path;
+    this.segmentsElsewhere = segmentsElsewhere;
+  }
+
+  /** Returns this directory for reading, with some segments taken from other files. */
+  public LogDirectory withSegmentsAt(Map<Long, Path> files) {
+    return new LogDirectory(disk, path, files);
   }
 
   public Disk disk() {
@@ -54,7 +65,21 @@ public final class LogDirectory {
   }
 
   public Path segment(long sequence) {
-    return path.resolve(HexFormat.of().toHexDigits(sequence) + ".wal");
+    Path elsewhere = segmentsElsewhere.get(sequence);
+    return elsewhere != null ? elsewhere : path.resolve(segmentName(sequence));
+  }
+
+  public static String segmentName(long sequence) {
+    return HexFormat.of().toHexDigits(sequence) + ".wal";
+  }
+
+  /** Returns the number in a segment's name, or -1 for any other name. */
+  public static long sequenceOf(String name) {
+    return SEGMENT_NAME.matcher(name).matches() ? leadingNumber(name) : -1;
+  }
+
+  private static long leadingNumber(String name) {
+    return HexFormat.fromHexDigitsToLong(name, 0, SEQUENCE_DIGITS);
   }
 
   /** Returns where a file is written before it gets its real name. */
@@ -88,7 +113,7 @@ public final class LogDirectory {
   private List<Long> list(Pattern names) throws IOException {
     return disk.list(path).stream()
         .filter(name -> names.matcher(name).matches())
-        .map(name -> HexFormat.fromHexDigitsToLong(name, 0, SEQUENCE_DIGITS))
+        .map(LogDirectory::leadingNumber)
         .sorted()
         .toList();
   }
@@ -113,22 +138,26 @@ public final class LogDirectory {
     return disk.list(path).contains(String.valueOf(file.getFileName()));
   }
 
-  /** Makes the directory if need be, and takes the one writer's lock on it. */
-  public Closeable createAndLock() throws IOException {
+  /** Makes the directory if need be, with the rights of another. */
+  public void createLike(LogDirectory original) throws IOException {
+    create(original.disk.rightsOf(original.path));
+  }
+
+  void create(@Nullable Rights rights) throws IOException {
     try {
-      disk.createDirectories(path);
+      disk.createDirectories(path, rights);
     } catch (FileAlreadyExistsException e) {
       throw new FileSystemException(e.getFile(), null, "it is a file, and a log needs a directory");
     }
-    Closeable lock = disk.tryLock(lock());
-    if (lock == null) {
-      throw new WalLockedException(
-          "The log in "
-              + path
-              + " is open for writing, in this process or another. Close it there, or use"
-              + " Wal.openReadOnly");
+  }
+
+  /** Returns those of the control file, or else of the newest segment. */
+  @Nullable Rights rightsOfFiles() throws IOException {
+    if (has(control())) {
+      return disk.rightsOf(control());
     }
-    return lock;
+    List<Long> sequences = listSegments();
+    return sequences.isEmpty() ? null : disk.rightsOf(segment(sequences.get(sequences.size() - 1)));
   }
 
   public long sizeOf(Path file) throws IOException {
@@ -156,6 +185,15 @@ public final class LogDirectory {
   }
 
   /**
+   * Forces a file. On Windows, which syncs no directory, that is what makes its new name durable.
+   */
+  public void force(Path file) throws IOException {
+    try (DiskFile open = disk.open(file, Disk.Access.WRITE)) {
+      open.force();
+    }
+  }
+
+  /**
    * Makes the names durable. The kernel reports a failure once, so threads take turns here, and
    * after a failure no sync succeeds.
    *
@@ -173,11 +211,16 @@ public final class LogDirectory {
     }
   }
 
-  /** Makes the path to this directory durable: whoever created its parents may not have. */
-  void syncAncestors() throws IOException {
+  /**
+   * Makes the path to this directory durable: whoever created its parents may not have. Nothing
+   * that it needs was created on another file system, and some of those cannot be synced.
+   */
+  public void syncAncestors() throws IOException {
     for (Path parent = path.getParent(); parent != null; parent = parent.getParent()) {
       try {
-        disk.syncDirectory(parent);
+        if (disk.isSameFileSystem(path, parent)) {
+          disk.syncDirectory(parent);
+        }
       } catch (AccessDeniedException e) {
         return; // We cannot have created anything in a directory that we may not even open.
       }

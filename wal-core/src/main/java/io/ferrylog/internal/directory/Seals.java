@@ -4,30 +4,38 @@ import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.format.RemovedRange;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.format.SegmentSeal;
+import io.ferrylog.internal.format.TimeTable;
 import io.ferrylog.internal.runtime.Host;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Writes and checks the {@link SegmentSeal} of a finished segment. */
+/** Writes and reads the {@link SegmentSeal} and the {@link TimeTable} of a segment. */
 public final class Seals {
   private static final int PIECE_BYTES = 64 << 10;
 
   private Seals() {}
 
   /** Not forced: only the archive's copy needs it, and each attempt to archive seals again. */
-  public static void write(LogDirectory directory, SegmentHeader segment, long endLsn)
+  public static void write(
+      LogDirectory directory, SegmentHeader segment, SegmentHeader next, TimeTable times)
       throws IOException {
     Path path = directory.segment(segment.sequence());
+    long endLsn = next.parent().endLsn();
+    List<RemovedRange> removed = next.beginning().isKnown() ? next.beginning().removed() : null;
     try (DiskFile file = directory.disk().open(path, Disk.Access.WRITE)) {
       int checksum = checksum(path, file, segment, endLsn);
-      SegmentSeal seal = new SegmentSeal(segment.sequence(), segment.salt(), endLsn, checksum);
+      SegmentSeal seal =
+          new SegmentSeal(segment.sequence(), segment.salt(), endLsn, checksum, removed);
       file.writeFully(seal.encode(), SegmentSeal.OFFSET);
+      file.writeFully(times.encode(segment), TimeTable.OFFSET);
     } catch (DiskFullException e) {
       // A copy-on-write file system needs space to overwrite, and archiving is what frees some. The
       // archive lacks a seal only until it has the next segment.
@@ -35,31 +43,47 @@ public final class Seals {
     }
   }
 
+  /** Keeps the times of a segment that a later opening will seal. They are not forced. */
+  public static void writeTimes(LogDirectory directory, SegmentHeader segment, TimeTable times)
+      throws IOException {
+    Path path = directory.segment(segment.sequence());
+    try (DiskFile file = directory.disk().open(path, Disk.Access.WRITE)) {
+      file.writeFully(times.encode(segment), TimeTable.OFFSET);
+    }
+  }
+
+  /** Returns the times that a segment's file has, which may be none. */
+  public static TimeTable readTimes(LogDirectory directory, SegmentHeader segment)
+      throws IOException {
+    Path path = directory.segment(segment.sequence());
+    ByteBuffer start = directory.readStart(path, TimeTable.OFFSET + TimeTable.ENCODED_BYTES);
+    return TimeTable.decode(from(start, TimeTable.OFFSET), segment, path);
+  }
+
+  private static ByteBuffer from(ByteBuffer start, int offset) {
+    return start.position(Math.min(offset, start.limit()));
+  }
+
   /** Returns the seal of a segment in an archive, or null if it has no valid one. */
   public static @Nullable SegmentSeal find(LogDirectory archive, SegmentHeader segment)
       throws IOException {
     Path path = archive.segment(segment.sequence());
     ByteBuffer start = archive.readStart(path, SegmentSeal.OFFSET + SegmentSeal.ENCODED_BYTES);
-    return SegmentSeal.decode(start.position(SegmentSeal.OFFSET), segment, path);
-  }
-
-  /** Returns the seal of a segment in an archive, which must have one. */
-  public static SegmentSeal read(LogDirectory archive, SegmentHeader segment) throws IOException {
-    SegmentSeal seal = find(archive, segment);
-    if (seal == null) {
-      Path path = archive.segment(segment.sequence());
-      throw new WalCorruptedException(
-          "A segment's seal is damaged or missing", path, SegmentSeal.OFFSET, 0);
-    }
-    return seal;
+    return SegmentSeal.decode(from(start, SegmentSeal.OFFSET), segment, path);
   }
 
   /** Returns whether a segment's bytes are as they were when it was sealed. */
   public static boolean matches(LogDirectory archive, SegmentHeader segment, SegmentSeal seal)
       throws IOException {
-    Path path = archive.segment(segment.sequence());
-    try (DiskFile file = archive.disk().open(path, Disk.Access.READ)) {
-      return checksum(path, file, segment, seal.endLsn()) == seal.checksum();
+    return checksum(archive, segment, seal.endLsn()) == seal.checksum();
+  }
+
+  /** Returns the checksum that a seal with this end would have. */
+  public static int checksum(LogDirectory directory, SegmentHeader segment, long endLsn)
+      throws IOException {
+    Path path = directory.segment(segment.sequence());
+    try (DiskFile file = directory.disk().open(path, Disk.Access.READ)) {
+      return checksum(path, file, segment, endLsn);
     }
   }
 

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,7 @@ public final class SegmentReader implements Closeable {
   private static final int MAX_OPEN_FILES = 16;
 
   private final LogDirectory directory;
+  private final boolean cached;
   private final @Nullable DiskFile[] files;
   private final long[] sequences;
   private final long[] lastUses;
@@ -29,11 +31,12 @@ public final class SegmentReader implements Closeable {
   private boolean closed;
 
   public SegmentReader(LogDirectory directory) {
-    this(directory, MAX_OPEN_FILES);
+    this(directory, MAX_OPEN_FILES, true);
   }
 
-  private SegmentReader(LogDirectory directory, int maxOpenFiles) {
+  private SegmentReader(LogDirectory directory, int maxOpenFiles, boolean cached) {
     this.directory = directory;
+    this.cached = cached;
     this.files = new DiskFile[maxOpenFiles];
     this.sequences = new long[maxOpenFiles];
     this.lastUses = new long[maxOpenFiles];
@@ -41,7 +44,12 @@ public final class SegmentReader implements Closeable {
 
   /** Returns a reader for files that another process frees, which it does not keep open. */
   public static SegmentReader keepingNoFile(LogDirectory directory) {
-    return new SegmentReader(directory, 0);
+    return new SegmentReader(directory, 0, true);
+  }
+
+  /** Returns a reader for one of the log's threads, which goes through much, once and in order. */
+  public static SegmentReader uncached(LogDirectory directory) {
+    return new SegmentReader(directory, 2, false);
   }
 
   /**
@@ -108,7 +116,9 @@ public final class SegmentReader implements Closeable {
   }
 
   private DiskFile open(long sequence) throws IOException {
-    return directory.disk().open(directory.segment(sequence), Disk.Access.READ);
+    Path file = directory.segment(sequence);
+    Disk disk = directory.disk();
+    return cached ? disk.open(file, Disk.Access.READ) : disk.openUncached(file);
   }
 
   private synchronized void checkOpen() throws WalClosedException {

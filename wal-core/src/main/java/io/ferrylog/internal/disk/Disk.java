@@ -1,9 +1,10 @@
 package io.ferrylog.internal.disk;
 
-import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * {@link DiskFullException}.
  */
 public interface Disk {
+  String NO_IDENTITY = "unknown";
+
   /** How a file is opened. */
   enum Access {
     /** For reading. An interrupt neither fails a read nor closes the file. */
@@ -30,14 +33,45 @@ public interface Disk {
 
   DiskFile open(Path file, Access access) throws IOException;
 
+  /**
+   * Opens a file for one of the log's threads to read through, past the page cache where that is
+   * possible. What is written to it afterwards may not be seen.
+   */
+  default DiskFile openUncached(Path file) throws IOException {
+    return open(file, Access.READ);
+  }
+
+  /** Creates an empty file with these rights, where there is none. */
+  default void create(Path file, @Nullable Rights rights) throws IOException {
+    open(file, Access.CREATE).close();
+  }
+
   /** Returns the names in a directory, in no order. */
   List<String> list(Path directory) throws IOException;
 
   /** Creates the directory and its missing parents, if need be. Nothing is synced. */
   void createDirectories(Path directory) throws IOException;
 
+  /** Returns the rights of a file or directory, or null on a disk that has none. */
+  default @Nullable Rights rightsOf(Path file) throws IOException {
+    return null;
+  }
+
+  /** As {@link #createDirectories(Path)}. If the directory itself is new, it gets these rights. */
+  default void createDirectories(Path directory, @Nullable Rights rights) throws IOException {
+    createDirectories(directory);
+  }
+
   /** Moves a file atomically, replacing any at the target. Open handles follow the file. */
   void rename(Path from, Path to) throws IOException;
+
+  /** As {@link #rename}, but it throws {@link FileAlreadyExistsException} and replaces nothing. */
+  default void renameToNewName(Path from, Path to) throws IOException {
+    if (list(Objects.requireNonNull(to.getParent())).contains(String.valueOf(to.getFileName()))) {
+      throw new FileAlreadyExistsException(to.toString());
+    }
+    rename(from, to);
+  }
 
   /** Deletes a file if it exists. Open handles keep its bytes. */
   void delete(Path file) throws IOException;
@@ -59,9 +93,36 @@ public interface Disk {
   }
 
   /**
-   * Takes an exclusive lock that ends with the process, creating the file if need be.
+   * Returns whether a copy of a file can share its blocks on a file system that is otherwise
+   * conventional. Overwriting such a block takes new space, and Java cannot ask which they are.
+   */
+  default boolean mayShareBlocks(Path directory) {
+    return false;
+  }
+
+  /** Returns whether two directories are on one file system, or that cannot be told. */
+  default boolean isSameFileSystem(Path directory, Path other) throws IOException {
+    return true;
+  }
+
+  /**
+   * Returns what tells a file or directory from any other that exists at the same time, or null if
+   * there is none of that name. A disk that cannot tell returns {@link #NO_IDENTITY}.
+   */
+  default @Nullable Object identify(Path file) throws IOException {
+    return NO_IDENTITY;
+  }
+
+  /**
+   * Locks a directory through a file in it, which is created if need be. The lock ends with the
+   * process.
    *
    * @return the lock, or null if this or another process has it
    */
-  @Nullable Closeable tryLock(Path file) throws IOException;
+  @Nullable DirectoryLock tryLock(Path file) throws IOException;
+
+  /** As {@link #tryLock(Path)}. The files that are created under the lock get these rights. */
+  default @Nullable DirectoryLock tryLock(Path file, @Nullable Rights rights) throws IOException {
+    return tryLock(file);
+  }
 }

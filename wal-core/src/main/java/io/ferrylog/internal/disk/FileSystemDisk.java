@@ -1,20 +1,20 @@
 package io.ferrylog.internal.disk;
 
-import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
 
-import java.io.Closeable;
+import io.ferrylog.internal.disk.Disk.Access;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.FileStore;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -24,11 +24,10 @@ import org.jspecify.annotations.Nullable;
 public final class FileSystemDisk implements Disk {
   public static final Disk INSTANCE = new FileSystemDisk();
 
-  private static final int DIRECT_ALIGNMENT_BYTES = 4096;
+  static final boolean IS_LINUX = System.getProperty("os.name", "").equals("Linux");
 
-  /** Windows cannot open a directory as a file; NTFS journals its entries by itself. */
-  private static final boolean SYNCS_DIRECTORIES =
-      !System.getProperty("os.name", "").startsWith("Windows");
+  /** The JDK cannot open a directory on Windows. NTFS stores a name when its file is forced. */
+  static final boolean OPENS_DIRECTORIES = !System.getProperty("os.name", "").startsWith("Windows");
 
   private static final Set<String> CONVENTIONAL_ON_LINUX =
       Set.of("ext2", "ext3", "ext4", "xfs", "tmpfs", "overlay");
@@ -37,32 +36,30 @@ public final class FileSystemDisk implements Disk {
 
   @Override
   public DiskFile open(Path file, Access access) throws IOException {
-    return switch (access) {
-      case READ -> new UninterruptibleFile(file);
-      case WRITE -> new ChannelFile(file, FileChannel.open(file, READ, WRITE));
-      case WRITE_DIRECT -> new ChannelFile(file, openDirect(file));
-      case CREATE -> new ChannelFile(file, create(file));
-    };
+    return access == Access.READ
+        ? new UninterruptibleFile(() -> FileChannel.open(file))
+        : ChannelFile.open(file, access, options -> FileChannel.open(file, options));
   }
 
-  private static FileChannel create(Path file) throws IOException {
-    try {
-      return FileChannel.open(file, READ, WRITE, CREATE);
-    } catch (IOException e) {
-      throw ChannelFile.recognizeFullDisk(file, e);
+  @Override
+  public DiskFile openUncached(Path file) throws IOException {
+    if (isConventional(file)) {
+      try {
+        return new UncachedFile(
+            ChannelFile.openDirect(file, Set.of(READ), options -> FileChannel.open(file, options)));
+      } catch (IOException e) {
+        // The cache will do.
+      }
     }
+    return open(file, Access.READ);
   }
 
-  private static FileChannel openDirect(Path file) throws IOException {
-    long blockBytes = Files.getFileStore(file).getBlockSize();
-    if (DIRECT_ALIGNMENT_BYTES % blockBytes != 0) {
-      throw new IOException("its blocks of " + blockBytes + " bytes are larger than 4096");
-    }
-    try {
-      OpenOption direct = com.sun.nio.file.ExtendedOpenOption.DIRECT;
-      return FileChannel.open(file, READ, WRITE, direct);
-    } catch (UnsupportedOperationException e) {
-      throw new IOException(e.getMessage(), e);
+  @Override
+  public void create(Path file, @Nullable Rights rights) throws IOException {
+    if (rights == null) {
+      Files.createFile(file);
+    } else {
+      rights.giveTo(Files.createFile(file, rights.atCreation()));
     }
   }
 
@@ -77,9 +74,36 @@ public final class FileSystemDisk implements Disk {
 
   @Override
   public void createDirectories(Path directory) throws IOException {
-    // Asked first because JDK 17 refuses to "create" a symbolic link to a directory.
-    if (!Files.isDirectory(directory)) {
-      Files.createDirectories(directory);
+    try {
+      // Asked first because JDK 17 refuses to "create" a symbolic link to a directory.
+      if (!Files.isDirectory(directory)) {
+        Files.createDirectories(directory);
+      }
+    } catch (FileAlreadyExistsException e) {
+      Path obstacle = directory.getFileSystem().getPath(e.getFile());
+      if (Files.isSymbolicLink(obstacle) && Files.notExists(obstacle)) {
+        String target = Files.readSymbolicLink(obstacle).toString();
+        throw new NoSuchFileException(
+            e.getFile(), target, "the link's target does not exist. Is its volume mounted?");
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public @Nullable Rights rightsOf(Path file) throws IOException {
+    return Rights.of(file);
+  }
+
+  @Override
+  public void createDirectories(Path directory, @Nullable Rights rights) throws IOException {
+    Path parent = directory.getParent();
+    if (rights == null || parent == null || Files.exists(directory, LinkOption.NOFOLLOW_LINKS)) {
+      createDirectories(directory);
+    } else {
+      createDirectories(parent);
+      Files.createDirectories(directory, rights.atCreation());
+      rights.giveTo(directory);
     }
   }
 
@@ -92,6 +116,17 @@ public final class FileSystemDisk implements Disk {
     }
   }
 
+  /** A link is made in one step with the look at the name. Some file systems have none. */
+  @Override
+  public void renameToNewName(Path from, Path to) throws IOException {
+    try {
+      Files.createLink(to, from);
+    } catch (FileSystemException | UnsupportedOperationException e) {
+      Files.move(from, to);
+    }
+    delete(from);
+  }
+
   @Override
   public void delete(Path file) throws IOException {
     Files.deleteIfExists(file);
@@ -99,26 +134,21 @@ public final class FileSystemDisk implements Disk {
 
   @Override
   public void syncDirectory(Path directory) throws IOException {
-    if (!SYNCS_DIRECTORIES) {
-      return;
-    }
-    try (FileChannel channel = openDirectory(directory)) {
-      channel.force(true);
-    } catch (SyncNotBegunException e) {
-      throw e;
-    } catch (IOException e) {
-      // An ancestor may lie on a read-only image or be an automount point, with no sync and no
-      // need.
-      FileStore store = Files.getFileStore(directory);
-      if (!store.isReadOnly() && !store.type().equals("autofs")) {
-        throw e;
+    sync(directory, () -> FileChannel.open(directory));
+  }
+
+  static void sync(Path directory, ChannelSource source) throws IOException {
+    if (OPENS_DIRECTORIES) {
+      try (FileChannel channel = openDirectory(directory, source)) {
+        channel.force(true);
       }
     }
   }
 
-  private static FileChannel openDirectory(Path directory) throws IOException {
+  private static FileChannel openDirectory(Path directory, ChannelSource source)
+      throws IOException {
     try {
-      return FileChannel.open(directory, READ);
+      return source.open();
     } catch (NoSuchFileException | AccessDeniedException e) {
       throw e;
     } catch (IOException | OutOfMemoryError e) {
@@ -128,16 +158,45 @@ public final class FileSystemDisk implements Disk {
 
   @Override
   public boolean isConventional(Path directory) {
+    return CONVENTIONAL_ON_LINUX.contains(typeOnLinux(directory));
+  }
+
+  @Override
+  public boolean mayShareBlocks(Path directory) {
+    return typeOnLinux(directory).equals("xfs");
+  }
+
+  private static String typeOnLinux(Path file) {
     try {
-      return System.getProperty("os.name", "").equals("Linux")
-          && CONVENTIONAL_ON_LINUX.contains(Files.getFileStore(directory).type());
+      return IS_LINUX ? Files.getFileStore(file).type() : "";
     } catch (IOException e) {
-      return false; // as in a chroot, whose mounts cannot be listed
+      return ""; // as in a chroot, whose mounts cannot be listed
     }
   }
 
   @Override
-  public @Nullable Closeable tryLock(Path file) throws IOException {
-    return ProcessLock.tryAcquire(file);
+  public boolean isSameFileSystem(Path directory, Path other) throws IOException {
+    return !directory.getFileSystem().supportedFileAttributeViews().contains("unix")
+        || Files.getAttribute(directory, "unix:dev").equals(Files.getAttribute(other, "unix:dev"));
+  }
+
+  @Override
+  public @Nullable Object identify(Path file) throws IOException {
+    try {
+      Object key = Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+      return key != null ? key : NO_IDENTITY;
+    } catch (NoSuchFileException e) {
+      return null;
+    }
+  }
+
+  @Override
+  public @Nullable DirectoryLock tryLock(Path file) throws IOException {
+    return tryLock(file, null);
+  }
+
+  @Override
+  public @Nullable DirectoryLock tryLock(Path file, @Nullable Rights rights) throws IOException {
+    return Ownership.tryAcquire(file, rights);
   }
 }

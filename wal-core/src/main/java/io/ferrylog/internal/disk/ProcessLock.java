@@ -1,67 +1,71 @@
 package io.ferrylog.internal.disk;
 
-import java.io.Closeable;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.ferrylog.internal.runtime.Resources;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.BasicFileAttributes;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
 
 /**
- * A lock on a file, against other processes and against this one.
+ * The operating system's locks on a directory, against other processes and against this one.
  *
  * <p>POSIX drops a process's lock when the process closes <em>any</em> descriptor of the file, so a
- * second attempt in this JVM must be refused before it opens one. The registry of held locks has to
- * span class loaders, and the system properties are the one map that does.
+ * second attempt in this JVM must be refused before it opens the lock file. A lock on the directory
+ * itself does that: the JDK notes it in a table that spans class loaders, and that no application
+ * can clear. Version 1.0.0 kept such a table in the system properties, and may be running in
+ * another class loader, so its entries are honoured and made too.
  */
-final class ProcessLock implements Closeable {
+final class ProcessLock {
   /** Being interned, this string is also a monitor that all class loaders share. */
-  private static final String REGISTRY_PREFIX = "io.ferrylog.lock.";
+  private static final String PROPERTY_PREFIX = "io.ferrylog.lock.";
 
-  private final String key;
-  private final FileChannel channel;
+  /** Version 1.0.0 puts a path there. An entry with this value is not needed to refuse anyone. */
+  private static final String HELD = "held";
 
-  private ProcessLock(String key, FileChannel channel) {
-    this.key = key;
-    this.channel = channel;
-  }
+  private ProcessLock() {}
 
-  static @Nullable ProcessLock tryAcquire(Path file) throws IOException {
-    synchronized (REGISTRY_PREFIX) {
-      if (!Files.exists(file)) {
-        FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE).close();
+  /** Returns false if another writer has the directory. Closing the resources ends the locks. */
+  static boolean tryAcquire(OpenDirectory directory, Path name, Resources resources)
+      throws IOException {
+    if (FileSystemDisk.OPENS_DIRECTORIES
+        && !tryLock(resources.add(directory.openFolder(directory.self())), true)) {
+      return false;
+    }
+    synchronized (PROPERTY_PREFIX) {
+      if (directory.identify(name) == null) {
+        directory.open(name, Set.of(CREATE, WRITE)).close();
       }
-      Object identity = Files.readAttributes(file, BasicFileAttributes.class).fileKey();
-      String key = REGISTRY_PREFIX + (identity != null ? identity : file.toRealPath());
-      if (System.getProperty(key) != null) {
-        return null;
+      String property = PROPERTY_PREFIX + directory.identify(name);
+      if (!System.getProperty(property, HELD).equals(HELD)) {
+        return false;
       }
-      FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE);
-      boolean locked = false;
-      try {
-        locked = channel.tryLock() != null;
-      } finally {
-        if (!locked) {
-          channel.close();
-        }
+      FileChannel channel = resources.add(directory.open(name, Set.of(WRITE)));
+      if (!tryLock(channel, false)) {
+        channel.close();
+        return false;
       }
-      if (!locked) {
-        return null;
-      }
-      System.setProperty(key, file.toString());
-      return new ProcessLock(key, channel);
+      resources.add(() -> release(property, channel));
+      System.setProperty(property, HELD);
+      return true;
     }
   }
 
-  @Override
-  public void close() throws IOException {
-    synchronized (REGISTRY_PREFIX) {
-      if (channel.isOpen()) {
-        System.clearProperty(key);
-        channel.close();
-      }
+  private static boolean tryLock(FileChannel channel, boolean shared) throws IOException {
+    try {
+      return channel.tryLock(0, Long.MAX_VALUE, shared) != null;
+    } catch (OverlappingFileLockException e) {
+      return false;
+    }
+  }
+
+  private static void release(String property, FileChannel channel) throws IOException {
+    synchronized (PROPERTY_PREFIX) {
+      System.clearProperty(property);
+      channel.close();
     }
   }
 }

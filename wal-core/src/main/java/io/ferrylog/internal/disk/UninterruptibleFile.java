@@ -7,7 +7,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.NonWritableChannelException;
-import java.nio.file.Path;
 
 /**
  * A file that callers' threads read. An interrupt closes a {@link FileChannel} under everyone who
@@ -18,13 +17,13 @@ final class UninterruptibleFile implements DiskFile {
   /** The JDK reads for a heap buffer into a direct one of the same size, which the thread keeps. */
   private static final int MAX_HEAP_READ_BYTES = 4 << 10;
 
-  private final Path path;
+  private final ChannelSource source;
   private volatile FileChannel channel;
   private boolean closed;
 
-  UninterruptibleFile(Path path) throws IOException {
-    this.path = path;
-    this.channel = FileChannel.open(path);
+  UninterruptibleFile(ChannelSource source) throws IOException {
+    this.source = source;
+    this.channel = source.open();
   }
 
   @Override
@@ -95,7 +94,7 @@ final class UninterruptibleFile implements DiskFile {
       throw cause;
     }
     if (channel == broken) {
-      channel = FileChannel.open(path);
+      channel = source.open();
     }
   }
 

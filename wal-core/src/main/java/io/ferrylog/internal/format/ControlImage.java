@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  *      0  live mark      written in turn after each force, so that one of the two is always whole
  *     16  live mark
+ *    512  owner record   names the process that has the log open; no part of this image
  *   4096  fallback mark  forced within a second of a force, and on close
  *   8192  state, copy 0
  *  12288  state, copy 1
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public record ControlImage(ControlState state, int stateCopy, long markLsn) {
   public static final int FILE_BYTES = 4 * Lsns.BLOCK_BYTES;
   public static final int MARK_BYTES = 16;
+  public static final int OWNER_OFFSET = 512;
   public static final int FALLBACK_MARK_OFFSET = Lsns.BLOCK_BYTES;
 
   public static int stateOffset(int copy) {

@@ -4,6 +4,7 @@ import io.ferrylog.error.WalIncompatibleException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.security.SecureRandom;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *  24  log id     40  epoch      48  sequence    56  salt
  *  64  base LSN   72  capacity   80  first frame's LSN
  *  88  parent's sequence         96  parent's salt        104  parent's end LSN
+ * 112  when the epoch began      120  what was removed at its start
  * </pre>
  *
  * @param firstFrameLsn the first frame boundary at or after the base; it lies in a later segment if
@@ -29,8 +31,8 @@ public record SegmentHeader(
     long baseLsn,
     long capacityBytes,
     long firstFrameLsn,
-    Parent parent) {
-
+    Parent parent,
+    Beginning beginning) {
   /** The bytes that are checksummed. One sector, so that a power cut does not tear them. */
   public static final int ENCODED_BYTES = 512;
 
@@ -45,13 +47,32 @@ public record SegmentHeader(
     public static final Parent NONE = new Parent(0, 0, 0);
   }
 
+  /**
+   * How an epoch began.
+   *
+   * @param millis the time of day, or 0 if version 1.0.0 began it, which noted nothing
+   * @param removed empty in all but the epoch's first segment
+   */
+  public record Beginning(long millis, List<RemovedRange> removed) {
+    public static final Beginning UNKNOWN = new Beginning(0, List.of());
+
+    public boolean isKnown() {
+      return millis != 0;
+    }
+  }
+
   /** Returns the first header of the epoch after the control file's, with a new salt. */
   public static SegmentHeader startingEpoch(
-      ControlState state, long sequence, long baseLsn, long capacityBytes, Parent parent) {
+      ControlState state,
+      long sequence,
+      long baseLsn,
+      long capacityBytes,
+      Parent parent,
+      Beginning beginning) {
     long epoch = state.epoch().number() + 1;
     long salt = RANDOM.nextLong();
     return new SegmentHeader(
-        state.logId(), epoch, sequence, salt, baseLsn, capacityBytes, baseLsn, parent);
+        state.logId(), epoch, sequence, salt, baseLsn, capacityBytes, baseLsn, parent, beginning);
   }
 
   /** Returns the LSN at which this segment is full. */
@@ -61,6 +82,11 @@ public record SegmentHeader(
 
   public long offsetOf(long lsn) {
     return DATA_OFFSET + lsn - baseLsn;
+  }
+
+  /** Returns how far a file of this size can have the segment's bytes. */
+  public long endLsnOfFile(long sizeBytes) {
+    return baseLsn + Math.max(0, Math.min(capacityBytes, sizeBytes - DATA_OFFSET));
   }
 
   /** Returns the link to this segment for a successor, if its records end at {@code endLsn}. */
@@ -78,7 +104,15 @@ public record SegmentHeader(
         fullLsn(),
         nextCapacityBytes,
         nextFirstFrameLsn,
-        endingAt(fullLsn()));
+        endingAt(fullLsn()),
+        new Beginning(beginning.millis, List.of()));
+  }
+
+  /** Returns the header for a copy of this segment under another number. */
+  public SegmentHeader renumbered(long newSequence, long parentSequence) {
+    Parent link = new Parent(parentSequence, parent.salt, parent.endLsn);
+    return new SegmentHeader(
+        logId, epoch, newSequence, salt, baseLsn, capacityBytes, firstFrameLsn, link, beginning);
   }
 
   /** Returns whether this segment comes straight after the other, in its epoch or a later one. */
@@ -96,6 +130,7 @@ public record SegmentHeader(
     bytes.putLong(epoch).putLong(sequence).putLong(salt);
     bytes.putLong(baseLsn).putLong(capacityBytes).putLong(firstFrameLsn);
     bytes.putLong(parent.sequence).putLong(parent.salt).putLong(parent.endLsn);
+    RemovedRange.putAll(beginning.removed, bytes.putLong(beginning.millis));
     return ENVELOPE.finish(bytes);
   }
 
@@ -115,7 +150,8 @@ public record SegmentHeader(
             body.getLong(),
             body.getLong(),
             body.getLong(),
-            new Parent(body.getLong(), body.getLong(), body.getLong()));
+            new Parent(body.getLong(), body.getLong(), body.getLong()),
+            new Beginning(body.getLong(), RemovedRange.getAll(body)));
     return header.isPossible() ? header : null;
   }
 

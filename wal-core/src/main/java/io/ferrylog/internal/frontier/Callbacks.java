@@ -52,6 +52,7 @@ public final class Callbacks {
   private final Worker worker;
   private final @Nullable Executor executor;
   private final long maxPending;
+  private final FutureTimer timer;
 
   /** Futures that fail with the log. Being futures, each runs its action once. */
   private final List<CompletableFuture<@Nullable Void>> notices = new ArrayList<>();
@@ -92,6 +93,7 @@ public final class Callbacks {
     this.worker = context.callbacks();
     this.executor = executor;
     this.maxPending = maxPending;
+    this.timer = new FutureTimer(context);
     onFailure(failure -> Host.log(Level.ERROR, String.valueOf(failure.getMessage()), failure));
     if (listener != null) {
       onFailure(listener);
@@ -122,7 +124,7 @@ public final class Callbacks {
       future.complete(null);
       return;
     }
-    Waiter waiter = new Waiter(endLsn, null, future);
+    Waiter waiter = timer.newWaiter(endLsn, future);
     boolean joined = joinWithinBound(waiter);
     frontiers.requestForce(endLsn);
     if (!joined) {
@@ -302,6 +304,7 @@ public final class Callbacks {
         if (!waiter.counted) {
           settled.incrementAndGet(); // before its callback, which may ask for the next future
           waiter.counted = true;
+          timer.noteDue(waiter);
         }
         complete(waiter);
         if (runner != current) {
@@ -337,6 +340,7 @@ public final class Callbacks {
     }
     long arrivals = futures.arrivals();
     watched = seen != null || arrivals != lastArrivals || pending() > 0;
+    timer.setRate(arrivals - lastArrivals);
     lastArrivals = arrivals;
     return watched ? TICK_NANOS : Clock.FOREVER;
   }

@@ -98,7 +98,7 @@ public final class Frontiers {
   private final Slots slots;
   private final Line line;
   private final Spinner spinner;
-  private final Rhythm rhythm;
+  private final Rhythm rhythm = new Rhythm();
 
   private final PaddedLongs moving = new PaddedLongs(2);
   private volatile long writtenLsn;
@@ -153,7 +153,7 @@ public final class Frontiers {
     this.slots = new Slots(health, this, ring);
     this.line = new Line(context, this);
     this.spinner = new Spinner(context.clock());
-    this.rhythm = new Rhythm(context.clock());
+
     this.publishWaiters = new WaitList(context);
     this.writeWaiters = new WaitList(context);
     this.committers = new WaitList(context);
@@ -390,12 +390,12 @@ public final class Frontiers {
     if (durableLsn < endLsn) {
       BooleanSupplier isOver = () -> durableLsn >= endLsn || health.hasFailed();
       Waiter waiter = joinCommitters(endLsn);
-      if (rhythm.noteArrival() && diskIsFast) {
+      long startNanos = context.clock().nanoTime();
+      if (rhythm.noteArrival(startNanos) && diskIsFast) {
         spinner.spinUntil(isOver, COMMITTER_SPIN_NANOS);
       }
       committers.await(waiter, isOver);
-      rhythm.noteReturn();
-      isDurableOrThrow(endLsn);
+      endCommit(endLsn, startNanos);
     }
   }
 
@@ -415,10 +415,10 @@ public final class Frontiers {
     requestForce(endLsn); // for the case that this thread gives up
     if (timeoutNanos > 0) {
       BooleanSupplier isOver = () -> durableLsn >= endLsn || health.hasFailed();
-      rhythm.noteArrival();
+      long startNanos = context.clock().nanoTime();
+      rhythm.noteArrival(startNanos);
       committers.await(joinCommitters(endLsn), isOver, timeoutNanos);
-      rhythm.noteReturn();
-      return isDurableOrThrow(endLsn);
+      return endCommit(endLsn, startNanos);
     }
     return false;
   }
@@ -430,11 +430,16 @@ public final class Frontiers {
     return waiter;
   }
 
-  private boolean isDurableOrThrow(long endLsn) throws WalFailedException {
+  /** Returns whether a committer that has stopped waiting got its force. */
+  private boolean endCommit(long endLsn, long startNanos) throws WalFailedException {
+    long nowNanos = context.clock().nanoTime();
+    rhythm.noteReturn(nowNanos);
     if (durableLsn < endLsn) {
       health.checkNotFailed();
+      return false;
     }
-    return durableLsn >= endLsn;
+    context.counters().commitLatency().add(startNanos, nowNanos, 1);
+    return true;
   }
 
   /** Asks for all below an LSN to be forced, without waiting. */
@@ -708,7 +713,8 @@ public final class Frontiers {
   }
 
   /**
-   * Ends a pause. The log must have been drained, so that no append acts on what it read before.
+   * Ends a pause. If an epoch has begun, the log was drained, so no append acts on what it read
+   * before.
    */
   public void resumeAppends() {
     moving.setVolatile(RESERVED, pausedAtLsn);

@@ -58,6 +58,11 @@ public final class Line {
   private volatile long refusalNanos;
   private volatile @Nullable Throwable diskRefusal;
 
+  /** The room that was left at the cap's last refusal, and at the disk's. An epoch keeps room. */
+  private volatile long cappedRoomBytes = Long.MIN_VALUE;
+
+  private volatile long refusedRoomBytes = Long.MIN_VALUE;
+
   Line(LogContext context, Frontiers frontiers) {
     this.context = context;
     this.frontiers = frontiers;
@@ -81,6 +86,15 @@ public final class Line {
   /** Returns whether nobody is in the line. */
   public boolean isEmpty() {
     return departures == tickets.arrivals();
+  }
+
+  /**
+   * Returns whether the cap or the disk has kept an append out, and no room has been made or used
+   * since.
+   */
+  public boolean isFull() {
+    long lsn = frontiers.reservedLsn();
+    return cappedRoomBytes == capLsn - lsn || refusedRoomBytes == limitLsn - lsn;
   }
 
   // Appends whose first try has failed.
@@ -188,8 +202,12 @@ public final class Line {
     if (wasPaused || frontiers.isPaused() || frontiers.epochBaseLsn() > lsn) {
       return Obstacle.BUSY;
     }
-    if (capped || limited) {
-      return capped ? Obstacle.CAP : Obstacle.DISK;
+    if (capped) {
+      cappedRoomBytes = capLsn - lsn;
+      return Obstacle.CAP;
+    }
+    if (limited) {
+      return Obstacle.DISK;
     }
     return frontiers.hasRingRoom(lsn, bytes, ahead) ? Obstacle.NONE : Obstacle.BUSY;
   }
@@ -273,6 +291,7 @@ public final class Line {
   @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
   public void refuseSpace(Throwable cause) {
     diskRefusal = cause;
+    refusedRoomBytes = limitLsn - frontiers.reservedLsn();
     refusalNanos = context.clock().nanoTime();
     refusals = refusals + 1;
     roomChanged();

@@ -1,6 +1,5 @@
 package io.ferrylog.internal.frontier;
 
-import io.ferrylog.internal.runtime.Clock;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -20,24 +19,19 @@ final class Rhythm {
   private static final int MAX_SCORE = 8;
   private static final int PAUSE_COST = 3;
 
-  private final Clock clock;
   private long returnNanos;
   private int score;
 
-  Rhythm(Clock clock) {
-    this.clock = clock;
-  }
-
   /** Notes that a committer begins to wait, and returns {@link #isBackToBack}. */
-  boolean noteArrival() {
-    boolean isStraightBack = clock.nanoTime() - returnNanos < STRAIGHT_BACK_NANOS;
+  boolean noteArrival(long nowNanos) {
+    boolean isStraightBack = nowNanos - returnNanos < STRAIGHT_BACK_NANOS;
     int next = isStraightBack ? Math.min(score + 1, MAX_SCORE) : Math.max(score - PAUSE_COST, 0);
     score = next;
     return next >= NEEDED_SCORE;
   }
 
-  void noteReturn() {
-    returnNanos = clock.nanoTime();
+  void noteReturn(long nowNanos) {
+    returnNanos = nowNanos;
   }
 
   boolean isBackToBack() {

@@ -207,6 +207,26 @@ public final class Appender {
     return lsn;
   }
 
+  /** Appends a frame that readers pass over, if that needs no wait, and asks for its force. */
+  void tryAppendSkip() throws WalException {
+    byte[] nothing = {};
+    Slot slot = frontiers.tryReserve(HEADER_BYTES, false);
+    if (slot == null) {
+      return;
+    }
+    long lsn;
+    try {
+      lsn = slot.lsn();
+      slot.putEncoded(nothing, false);
+      slot.release();
+    } catch (Throwable e) {
+      slot.abandonedFor = e;
+      throw fail(e);
+    }
+    frontiers.appended(lsn + HEADER_BYTES);
+    frontiers.requestForce(lsn + HEADER_BYTES);
+  }
+
   /** Returns what went wrong. A record that is filled in part would carry an older one's bytes. */
   private static <T extends @Nullable Object> @Nullable Throwable encode(
       Slot slot, T value, ByteBuffer target, RecordEncoder<T> encoder) {

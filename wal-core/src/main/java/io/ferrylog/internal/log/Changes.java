@@ -159,7 +159,7 @@ public final class Changes {
             }));
   }
 
-  public void truncateFrom(long lsn) throws IOException {
+  void truncateFrom(long lsn) throws IOException {
     checkMayEndEpoch("truncateFrom");
     checkInLog(lsn, 1);
     if (isBefore(lsn, frontiers.reservedLsn())) {
@@ -192,7 +192,7 @@ public final class Changes {
   public long backup(Path target) throws IOException {
     checkUsable();
     frontiers.syncBelow(Long.MAX_VALUE);
-    LogDirectory to = new LogDirectory(store.directory().disk(), target.toAbsolutePath());
+    LogDirectory to = store.directory().elsewhere(target);
     return IoTask.onOwnThread(context.host(), "backup", () -> copyTo(to));
   }
 

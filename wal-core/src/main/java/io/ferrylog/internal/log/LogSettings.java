@@ -2,21 +2,26 @@ package io.ferrylog.internal.log;
 
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.internal.commit.FlushPolicy;
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.space.StoreSettings;
 import io.ferrylog.internal.store.Archiver;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The options of one opening, as the log's parts take them. */
+/**
+ * The options of one opening, as the log's parts take them.
+ *
+ * @param archiveTimeoutNanos {@link Clock#FOREVER} for none
+ */
 public record LogSettings(
     StoreSettings store,
     FlushPolicy flush,
     int bufferBytes,
-    boolean sharedBuffer,
     int maxRecordBytes,
     long maxLogBytes,
     long maxPendingFutures,
     @Nullable Executor callbackExecutor,
     @Nullable Consumer<WalFailedException> failureListener,
-    Archiver.@Nullable Hook archiver) {}
+    Archiver.@Nullable Hook archiver,
+    long archiveTimeoutNanos) {}

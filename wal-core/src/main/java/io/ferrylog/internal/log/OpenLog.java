@@ -6,25 +6,21 @@ import io.ferrylog.internal.commit.Flusher;
 import io.ferrylog.internal.commit.Followers;
 import io.ferrylog.internal.commit.Sink;
 import io.ferrylog.internal.commit.Writer;
-import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.frontier.Callbacks;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.frontier.Watcher;
 import io.ferrylog.internal.read.Positions;
 import io.ferrylog.internal.read.ReadableLog;
 import io.ferrylog.internal.runtime.Clock;
-import io.ferrylog.internal.runtime.Counters;
 import io.ferrylog.internal.runtime.Health;
-import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.runtime.Resources;
 import io.ferrylog.internal.space.Zeros;
-import io.ferrylog.internal.store.Archiver;
 import io.ferrylog.internal.store.Housekeeper;
 import io.ferrylog.internal.store.SegmentStore;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +47,8 @@ public final class OpenLog {
   private final Writer writer;
   private final Flusher flusher;
   private final Housekeeper housekeeper;
-  private final @Nullable Archiver archiver;
+  private final Archiving archiving;
+  private final Ring ring;
   private final Appender appender;
   private final Changes changes;
   private final ReadableLog durable;
@@ -70,6 +67,7 @@ public final class OpenLog {
     this.context = context;
     this.health = context.health();
     this.store = store;
+    this.ring = ring;
     this.resources = resources;
     this.frontiers = new Frontiers(context, ring, settings.store().overshootBytes());
     Followers followers = new Followers();
@@ -78,7 +76,13 @@ public final class OpenLog {
     this.writer = new Writer(context, frontiers, sink, ring.capacityBytes());
     this.flusher = new Flusher(context, frontiers, sink, store, settings.flush());
     this.housekeeper =
-        new Housekeeper(context, frontiers, store, sink::startEpoch, settings.maxLogBytes());
+        new Housekeeper(
+            context,
+            frontiers,
+            store,
+            sink::startEpoch,
+            settings.maxLogBytes(),
+            settings.archiveTimeoutNanos());
     this.callbacks =
         new Callbacks(
             context,
@@ -87,12 +91,11 @@ public final class OpenLog {
             settings.failureListener(),
             settings.maxPendingFutures());
     this.watcher = new Watcher(context, frontiers, callbacks, housekeeper.requests());
-    Archiver.Hook hook = settings.archiver();
-    this.archiver =
-        hook == null ? null : new Archiver(context, frontiers, store, housekeeper, hook);
+
     this.durable = new LiveLog.Durable(context, frontiers, store, followers);
     this.published = new LiveLog.Published(context, frontiers, store, followers, ring);
     this.appender = new Appender(context, frontiers, ring, store, settings);
+    this.archiving = new Archiving(context, frontiers, store, housekeeper, appender, settings);
     // The log's own look at a record, for a checkpoint, is no reason to write through the cache.
     ReadableLog unnoticed = new LiveLog.Durable(context, frontiers, store, new Followers());
     this.changes = new Changes(context, frontiers, store, housekeeper, unnoticed);
@@ -102,14 +105,12 @@ public final class OpenLog {
   }
 
   /** Starts the threads. If that throws, {@link #stopUnused} ends those that have started. */
-  void start() {
+  void start() throws WalException {
     callbacks.start();
     watcher.start();
     writer.start();
     flusher.start();
-    if (archiver != null) {
-      archiver.start();
-    }
+    archiving.start();
     context.housekeeper().start(this::keepHouse, this::failAndShutDown);
     context.awaitBegun();
   }
@@ -142,6 +143,7 @@ public final class OpenLog {
     }
     if (!releasing) {
       housekeeper.finishWork();
+      archiving.catchUp();
       stopThreads();
       if (!health.hasFailed()) {
         housekeeper.leaveTidy();
@@ -165,9 +167,7 @@ public final class OpenLog {
   private void stopThreads() {
     flusher.stop();
     writer.stop();
-    if (archiver != null) {
-      archiver.stop();
-    }
+    archiving.stop();
   }
 
   /** Closes the log, or waits for the close that has begun. Only the first call reports errors. */
@@ -178,7 +178,7 @@ public final class OpenLog {
     context.housekeeper().join(Clock.FOREVER);
     awaitCallbacks();
     if (first) {
-      reportArchive();
+      archiving.reportLeftOut();
       health.checkNotFailed(); // It says more than an error in releasing the files.
       Exception error = releaseError;
       if (error != null) {
@@ -200,23 +200,6 @@ public final class OpenLog {
       }
     }
     context.callbacks().join(CALLBACK_PATIENCE_NANOS);
-  }
-
-  private void reportArchive() {
-    if (context.archiver().isWorking()) {
-      SegmentHeader next = store.retention().awaitingArchive(store.chain(), frontiers.durableLsn());
-      Host.log(
-          Level.WARNING,
-          "The log in "
-              + context.directory()
-              + " has closed without its archiver, which did not end its call"
-              + (next == null
-                  ? ""
-                  : ". The segments from "
-                      + store.directory().segment(next.sequence()).getFileName()
-                      + " on are not archived, and will be offered at the next opening"),
-          null);
-    }
   }
 
   /**
@@ -271,6 +254,11 @@ public final class OpenLog {
     }
   }
 
+  public void truncateFrom(long lsn) throws IOException {
+    changes.truncateFrom(lsn);
+    archiving.passOnCut();
+  }
+
   public Appender appender() {
     return appender;
   }
@@ -297,8 +285,13 @@ public final class OpenLog {
     return published;
   }
 
-  public Counters counters() {
-    return context.counters();
+  public LogContext context() {
+    return context;
+  }
+
+  /** Returns the size of the ring's file, or 0 if the ring is in private memory. */
+  public long ringFileBytes() {
+    return ring.survivesProcess() ? RingHeader.fileBytes(ring.capacityBytes()) : 0;
   }
 
   public long pendingFutures() {

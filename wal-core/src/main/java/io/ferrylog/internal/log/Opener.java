@@ -2,6 +2,8 @@ package io.ferrylog.internal.log;
 
 import io.ferrylog.error.WalFullException;
 import io.ferrylog.internal.buffer.Ring;
+import io.ferrylog.internal.directory.LockedDirectory;
+import io.ferrylog.internal.directory.Locker;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.DiskFullException;
 import io.ferrylog.internal.recovery.Recovery;
@@ -14,7 +16,6 @@ import io.ferrylog.internal.runtime.Resources;
 import io.ferrylog.internal.space.RingFile;
 import io.ferrylog.internal.space.Zeros;
 import io.ferrylog.internal.store.SegmentStore;
-import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -27,16 +28,25 @@ public final class Opener<T> {
     T wrap(OpenLog log, Recovery.Findings findings, Duration took);
   }
 
-  private final LogDirectory directory;
+  /** What is done where there is no log. */
+  public enum IfAbsent {
+    CREATE,
+    REFUSE
+  }
+
+  private final LogDirectory place;
+  private final IfAbsent ifAbsent;
   private final LogSettings settings;
   private final Host host;
   private final Wrapper<T> wrapper;
   private final Resources resources = new Resources();
-  private @Nullable Closeable lock;
+
   private @Nullable OpenLog log;
 
-  private Opener(LogDirectory directory, LogSettings settings, Host host, Wrapper<T> wrapper) {
-    this.directory = directory;
+  private Opener(
+      LogDirectory place, IfAbsent ifAbsent, LogSettings settings, Host host, Wrapper<T> wrapper) {
+    this.place = place;
+    this.ifAbsent = ifAbsent;
     this.settings = settings;
     this.host = host;
     this.wrapper = wrapper;
@@ -47,9 +57,13 @@ public final class Opener<T> {
    * cannot come between a running log and the one who is to close it.
    */
   public static <T> T open(
-      LogDirectory directory, LogSettings settings, Host host, Wrapper<T> wrapper)
+      LogDirectory directory,
+      IfAbsent ifAbsent,
+      LogSettings settings,
+      Host host,
+      Wrapper<T> wrapper)
       throws IOException {
-    Opener<T> opener = new Opener<>(directory, settings, host, wrapper);
+    Opener<T> opener = new Opener<>(directory, ifAbsent, settings, host, wrapper);
     try {
       return IoTask.onOwnThread(host, "recovery", opener::open, opener::undo);
     } catch (DiskFullException e) {
@@ -61,15 +75,17 @@ public final class Opener<T> {
   private T open() throws IOException {
     long startNanos = host.clock().nanoTime();
     Events.Span event = Events.begin(Events.Kind.RECOVERY);
-    resources.<Closeable>add(this::unlock); // first, so that no error can come in between
-    lock = directory.createAndLock();
+    Locker locker = resources.add(new Locker(place));
+    boolean mayCreate = ifAbsent == IfAbsent.CREATE;
+    LockedDirectory directory = mayCreate ? locker.createAndLock() : locker.lockExisting();
     ReadBuffers.prepare();
     Zeros zeros = resources.add(new Zeros());
-    Recovery.Recovered recovered = new Recovery(directory, settings.store(), zeros).run();
+    Recovery.Recovered recovered =
+        new Recovery(directory, settings.store(), zeros, host.clock()).run(mayCreate);
     SegmentStore store = resources.add(recovered.store());
     Ring ring =
         resources.add(
-            RingFile.create(directory, settings.bufferBytes(), settings.sharedBuffer(), zeros));
+            RingFile.create(directory, settings.bufferBytes(), store.modes().mapped(), zeros));
     log = new OpenLog(new LogContext(host), settings, store, ring, resources);
     Duration took = Duration.ofNanos(host.clock().nanoTime() - startNanos);
     event.finish(directory.path(), store.chain().firstLsn(), recovered.findings().endLsn());
@@ -83,11 +99,5 @@ public final class Opener<T> {
       log.stopUnused();
     }
     resources.close();
-  }
-
-  private void unlock() throws IOException {
-    if (lock != null) {
-      lock.close();
-    }
   }
 }

@@ -8,6 +8,8 @@ import io.ferrylog.internal.directory.ControlFile;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.directory.SegmentReader;
 import io.ferrylog.internal.directory.Survey;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.ControlState;
 import java.io.Closeable;
@@ -29,6 +31,11 @@ public final class ObservedLog implements ReadableLog, Closeable {
 
   private final LogDirectory directory;
   private final SegmentReader segments;
+
+  /** Kept open so that no later file gets its identity, by which a replaced log is known. */
+  private final DiskFile control;
+
+  private final @Nullable Object controlIdentity;
   private volatile Survey survey;
   private volatile long markLsn;
   private volatile boolean closed;
@@ -43,6 +50,8 @@ public final class ObservedLog implements ReadableLog, Closeable {
       throw directory.noLog();
     }
     this.markLsn = survey.control().markLsn();
+    this.controlIdentity = directory.disk().identify(directory.control());
+    this.control = directory.disk().open(directory.control(), Disk.Access.READ);
   }
 
   /** A writer changes the control file before any other, so a race shows as a new generation. */
@@ -90,13 +99,34 @@ public final class ObservedLog implements ReadableLog, Closeable {
   @Override
   public synchronized void refresh() throws IOException {
     checkUsable();
-    Survey latest = observe(directory, survey);
+    Survey latest;
+    try {
+      latest = observe(directory, survey);
+    } finally {
+      checkNotReplaced(); // Another log's files would look like damage to this one.
+    }
     if (!latest.control().state().logId().equals(state().logId())
         || latest.chain().segments().isEmpty()) {
-      throw new WalIncompatibleException(directory.path() + " now holds another log");
+      throw replaced();
     }
     survey = latest; // before the mark, which the chain must cover
     markLsn = Math.max(markLsn, latest.control().markLsn());
+  }
+
+  private void checkNotReplaced() throws IOException {
+    Object identity = directory.disk().identify(directory.control());
+    if (identity == null && !directory.holdsLog()) {
+      throw directory.noLog();
+    }
+    if (identity != null && !identity.equals(controlIdentity)) {
+      throw replaced();
+    }
+  }
+
+  private WalIncompatibleException replaced() {
+    return new WalIncompatibleException(
+        directory.path()
+            + " now holds another log, or a copy or salvage of this one. Open a new view");
   }
 
   public ControlState state() {
@@ -138,6 +168,8 @@ public final class ObservedLog implements ReadableLog, Closeable {
   @Override
   public void close() throws IOException {
     closed = true;
-    segments.close();
+    try (control) {
+      segments.close();
+    }
   }
 }

@@ -2,6 +2,8 @@ package io.ferrylog.internal.read;
 
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.format.SegmentHeader;
+import java.util.HexFormat;
 
 /** Says whether a place between records is still part of the log. */
 public final class Positions {
@@ -22,13 +24,34 @@ public final class Positions {
   static long ofCursor(Chain chain, long position) throws LsnUnavailableException {
     long lsn = chain.forward(position);
     if (lsn < chain.firstLsn()) {
-      throw new LsnUnavailableException(
-          "LSN " + position + " was truncated; the log now starts at LSN " + chain.firstLsn());
+      throw truncated(position, chain);
     }
     if (position > chain.endLsn(chain.indexOf(position))) {
       throw inGap(position);
     }
     return lsn;
+  }
+
+  /** Throws unless the log has all of an epoch up to a position, or had it until it was freed. */
+  static void checkIsOfEpoch(Chain chain, long position, long salt, long endLsn)
+      throws LsnUnavailableException {
+    if (position > 0 && position <= endLsn && chain.forward(position) < chain.firstLsn()) {
+      throw truncated(position, chain);
+    }
+    SegmentHeader.Parent kept = chain.linkAt(Math.min(position, endLsn));
+    if (kept.endLsn() != position || kept.salt() != salt) {
+      throw new LsnUnavailableException(
+          "This log has no record of epoch "
+              + HexFormat.of().toHexDigits(salt)
+              + " that ends at LSN "
+              + position
+              + ". It is of another history, as after a restore, or was lost in a crash or removed by truncateFrom. Whoever has it must go back to a record that this log has");
+    }
+  }
+
+  static LsnUnavailableException truncated(long lsn, Chain chain) {
+    return new LsnUnavailableException(
+        "LSN " + lsn + " was truncated; the log now starts at LSN " + chain.firstLsn());
   }
 
   public static LsnUnavailableException inGap(long lsn) {

@@ -1,6 +1,8 @@
 package io.ferrylog.internal.read;
 
+import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalException;
+import io.ferrylog.internal.directory.Chain;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -20,6 +22,39 @@ public final class Reads {
   public static Cursor forward(ReadableLog log, long fromLsn, long endLsn) throws IOException {
     checkPosition(log, fromLsn, endLsn);
     return ForwardCursor.open(log, fromLsn);
+  }
+
+  /**
+   * Returns a forward cursor, if the log has the record of this epoch that ends at the position.
+   */
+  public static Cursor resume(ReadableLog log, long position, long epoch, long endLsn)
+      throws IOException {
+    log.checkUsable();
+    Positions.checkIsOfEpoch(log.chain(), position, epoch, endLsn);
+    // A cursor would notice a later cut, but not one between the check and its opening.
+    Cursor cursor = forward(log, position, endLsn);
+    try {
+      Positions.checkIsOfEpoch(log.chain(), position, epoch, endLsn);
+      return cursor;
+    } catch (LsnUnavailableException e) {
+      cursor.close();
+      throw e;
+    }
+  }
+
+  public static long epochOf(ReadableLog log, long lsn, long endLsn) throws WalException {
+    checkPosition(log, lsn, endLsn);
+    Chain chain = log.chain();
+    if (lsn == endLsn) {
+      throw Positions.pastEnd(lsn, endLsn);
+    }
+    if (chain.isInGap(lsn)) {
+      throw Positions.inGap(lsn);
+    }
+    if (chain.indexOf(lsn) < 0) {
+      throw Positions.truncated(lsn, chain);
+    }
+    return chain.segmentAt(lsn).salt();
   }
 
   public static Cursor backward(ReadableLog log, long beforeLsn) throws IOException {

@@ -1,22 +1,25 @@
 package io.ferrylog.internal.recovery;
 
+import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.ControlFile;
+import io.ferrylog.internal.directory.LockedDirectory;
+import io.ferrylog.internal.directory.Locker;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.directory.SegmentReader;
-import io.ferrylog.internal.disk.Disk;
-import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.format.SegmentHeader.Beginning;
 import io.ferrylog.internal.format.SegmentHeader.Parent;
+import io.ferrylog.internal.format.Sequences;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.StillLog;
-import java.io.Closeable;
+import io.ferrylog.internal.runtime.Clock;
 import java.io.IOException;
-import java.nio.file.FileAlreadyExistsException;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -27,8 +30,39 @@ import java.util.List;
  * @param state gives the identity and the claims, and an epoch number that the new one exceeds
  * @param lastSequence the new segment is numbered above this
  * @param reachedLsn the new epoch starts well above this
+ * @param beginning when the end was chosen, and what the archive has yet to learn was removed
  */
-record ClosedLog(Chain chain, long endLsn, ControlState state, long lastSequence, long reachedLsn) {
+record ClosedLog(
+    Chain chain,
+    long endLsn,
+    ControlState state,
+    long lastSequence,
+    long reachedLsn,
+    Beginning beginning) {
+  ClosedLog(Chain chain, long endLsn, ControlState state, long lastSequence, long reachedLsn) {
+    this(
+        chain,
+        endLsn,
+        state,
+        lastSequence,
+        reachedLsn,
+        new Beginning(Clock.SYSTEM.currentTimeMillis(), chain.removedAt(endLsn, endLsn, 0)));
+  }
+
+  /** Returns this with a note that the bytes from its end to an LSN are no other history. */
+  ClosedLog removingTo(long lsn) {
+    return with(new Beginning(beginning.millis(), chain.removedAt(endLsn, lsn, 0)));
+  }
+
+  /** Returns this for records that were the whole log at an earlier time of day. */
+  ClosedLog asOf(long millis) {
+    return with(new Beginning(millis, beginning.removed()));
+  }
+
+  private ClosedLog with(Beginning other) {
+    return new ClosedLog(chain, endLsn, state, lastSequence, reachedLsn, other);
+  }
+
   /** Returns the segments that hold the records which are kept. */
   List<SegmentHeader> keptSegments() {
     if (chain.segments().isEmpty() || endLsn <= chain.firstLsn()) {
@@ -38,15 +72,18 @@ record ClosedLog(Chain chain, long endLsn, ControlState state, long lastSequence
     return chain.segments().subList(chain.indexOf(chain.firstLsn()), lastIndex + 1);
   }
 
-  /** Copies the kept records into a directory that has no log, verifies them, and finishes. */
-  void copy(LogDirectory from, LogDirectory to) throws IOException {
-    try (Closeable lock = to.createAndLock()) {
-      if (to.holdsLog()) {
-        throw new FileAlreadyExistsException(to.path().toString(), null, "it already holds a log");
-      }
+  /**
+   * Copies the kept records into a directory that has no log, verifies them, and finishes. The copy
+   * is a new history: its files get new numbers, and no archive has any of them yet.
+   */
+  void copy(LogDirectory from, LogDirectory target) throws IOException {
+    try (Locker locker = new Locker(target)) {
+      LockedDirectory to = locker.lockForCopyOf(from);
       try {
-        copySegments(from, to);
-        commit(to, addEpoch(to));
+        ClosedLog copy = renumbered();
+        copySegments(from, copy, to);
+        copy.commit(to, copy.addEpoch(to));
+        to.checkInPlace();
       } catch (IOException e) {
         removeCopy(to, e);
         throw e;
@@ -54,28 +91,46 @@ record ClosedLog(Chain chain, long endLsn, ControlState state, long lastSequence
     }
   }
 
-  private void copySegments(LogDirectory from, LogDirectory to) throws IOException {
+  private ClosedLog renumbered() {
+    long sequence = Sequences.jumpFrom(lastSequence);
+    List<SegmentHeader> segments = new ArrayList<>();
+    for (SegmentHeader segment : keptSegments()) {
+      long parentSequence = segments.isEmpty() ? segment.parent().sequence() : sequence;
+      segments.add(segment.renumbered(++sequence, parentSequence));
+    }
+    Start start = new Start(chain.startLsn(), 0, 0);
+    ControlState unarchived = state.next(state.epoch(), state.durableLsn(), start, state.claims());
+    return segments.isEmpty()
+        ? new ClosedLog(chain, endLsn, unarchived, sequence, reachedLsn, beginning)
+        : new ClosedLog(
+            new Chain(segments, chain.startLsn()),
+            chain.backward(endLsn),
+            unarchived,
+            sequence,
+            reachedLsn,
+            beginning);
+  }
+
+  private void copySegments(LogDirectory from, ClosedLog copy, LogDirectory to) throws IOException {
     if (keptSegments().isEmpty()) {
       return;
     }
-    try (SegmentReader originals = new SegmentReader(from);
-        SegmentReader copies = new SegmentReader(to)) {
-      // The originals first, so that damage is reported against the file that has it.
-      verify(from, originals);
-      for (SegmentHeader segment : keptSegments()) {
+    try (SegmentReader originals = SegmentReader.uncached(from)) {
+      for (SegmentHeader segment : copy.keptSegments()) {
         long toLsn = Math.min(endLsn, chain.endLsn(chain.indexOf(segment.baseLsn())));
-        try (DiskFile file = to.disk().open(to.segment(segment.sequence()), Disk.Access.CREATE)) {
-          file.writeFully(segment.encode(), 0);
-          new SegmentCopy(originals::read, chain, segment).write(segment.baseLsn(), toLsn, file);
-          file.force();
-        }
+        new SegmentCopy(originals::read, chain, segment).writeNew(toLsn, to);
       }
-      verify(to, copies);
+      copy.verify(to);
+    } catch (WalCorruptedException | SegmentCopy.ChangedException e) {
+      verify(from); // so that damage is reported against the file that has it
+      throw e;
     }
   }
 
-  private void verify(LogDirectory directory, SegmentReader files) throws IOException {
-    ForwardCursor.verify(new StillLog(directory, files::read, chain, endLsn), chain.firstLsn());
+  private void verify(LogDirectory directory) throws IOException {
+    try (SegmentReader files = SegmentReader.uncached(directory)) {
+      ForwardCursor.verify(new StillLog(directory, files::read, chain, endLsn), chain.firstLsn());
+    }
   }
 
   private static void removeCopy(LogDirectory to, IOException cause) {
@@ -91,12 +146,14 @@ record ClosedLog(Chain chain, long endLsn, ControlState state, long lastSequence
 
   /** Writes the segment of the empty epoch, which is no part of the log until it is committed. */
   SegmentHeader addEpoch(LogDirectory directory) throws IOException {
-    List<SegmentHeader> kept = keptSegments();
-    long keptEndLsn = chain.segments().isEmpty() ? endLsn : chain.backward(endLsn);
-    Parent parent = kept.isEmpty() ? new Parent(0, 0, keptEndLsn) : chain.linkAt(endLsn);
+    Parent parent = chain.segments().isEmpty() ? new Parent(0, 0, endLsn) : chain.linkAt(endLsn);
+    if (keptSegments().isEmpty()) {
+      parent = new Parent(0, parent.salt(), parent.endLsn());
+    }
     long baseLsn = Lsns.nextEpochBase(reachedLsn);
     SegmentHeader head =
-        SegmentHeader.startingEpoch(state, lastSequence + 1, baseLsn, Lsns.BLOCK_BYTES, parent);
+        SegmentHeader.startingEpoch(
+            state, lastSequence + 1, baseLsn, Lsns.BLOCK_BYTES, parent, beginning);
     directory.writeFile(directory.segment(head.sequence()), head.encode());
     directory.sync();
     return head;

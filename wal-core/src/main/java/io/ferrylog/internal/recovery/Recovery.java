@@ -2,6 +2,7 @@ package io.ferrylog.internal.recovery;
 
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.ControlFile;
+import io.ferrylog.internal.directory.LockedDirectory;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.directory.SegmentReader;
 import io.ferrylog.internal.directory.Survey;
@@ -9,6 +10,7 @@ import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.StillLog;
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.Resources;
 import io.ferrylog.internal.space.StoreSettings;
@@ -49,22 +51,27 @@ public final class Recovery {
   /** A store whose new epoch has begun. */
   public record Recovered(SegmentStore store, Findings findings) {}
 
-  private final LogDirectory directory;
+  private final LockedDirectory directory;
   private final StoreSettings settings;
   private final Zeros zeros;
+  private final Clock clock;
 
-  public Recovery(LogDirectory directory, StoreSettings settings, Zeros zeros) {
+  public Recovery(LockedDirectory directory, StoreSettings settings, Zeros zeros, Clock clock) {
     this.zeros = zeros;
+    this.clock = clock;
     this.directory = directory;
     this.settings = settings;
   }
 
-  /** Creates the log if there is none. The caller closes the store. */
-  public Recovered run() throws IOException {
-    if (!directory.holdsLog()) {
+  /** The caller closes the store. */
+  public Recovered run(boolean mayCreate) throws IOException {
+    if (mayCreate && !directory.holdsLog()) {
       ControlFile.create(directory, ControlState.ofNewLog(UUID.randomUUID()));
     }
-    Survey survey = Survey.take(directory, ControlFile.read(directory));
+    Survey survey = Survey.take(directory, directory.claim());
+    if (!mayCreate && survey.chain().segments().isEmpty()) {
+      throw directory.noLog(); // Its creation was cut short.
+    }
     WriteModes modes = WriteModes.find(directory, settings);
     try (Resources resources = new Resources()) {
       Recovered recovered =
@@ -81,8 +88,12 @@ public final class Recovery {
 
   private Recovered create(Survey survey, WriteModes modes, Resources resources)
       throws IOException {
-    SegmentStore store = resources.add(new SegmentStore(directory, settings, modes, survey, zeros));
-    store.beginEpoch(0, 0);
+    SegmentStore store =
+        resources.add(new SegmentStore(directory, settings, modes, survey, zeros, clock));
+    if (settings.archives()) {
+      store.renumberSpares(); // The archive may be another log's, if a volume is not mounted.
+    }
+    store.beginEpoch(0, 0, 0);
     return new Recovered(store, new Findings(true, Lsns.FIRST, 0, 0, 0, 0));
   }
 
@@ -101,11 +112,12 @@ public final class Recovery {
       findings = findEnd(chain, markLsn, tail);
 
       // Nothing has been changed so far.
-      store = resources.add(new SegmentStore(directory, settings, modes, survey, zeros));
+      store = resources.add(new SegmentStore(directory, settings, modes, survey, zeros, clock));
       new TailRewrite(store, tail, markLsn, findings.endLsn()).run();
     }
     long reachedLsn = Math.max(findings.endLsn(), store.chain().head().baseLsn());
-    store.beginEpoch(findings.endLsn(), reachedLsn);
+    store.renumberSpares();
+    store.beginEpoch(findings.endLsn(), findings.endLsn(), reachedLsn);
     return new Recovered(store, findings);
   }
 

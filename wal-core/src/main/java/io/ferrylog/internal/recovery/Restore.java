@@ -3,175 +3,264 @@ package io.ferrylog.internal.recovery;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.error.WalException;
+import io.ferrylog.internal.archive.Catalog;
+import io.ferrylog.internal.archive.Choice;
+import io.ferrylog.internal.archive.History;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
-import io.ferrylog.internal.directory.Seals;
-import io.ferrylog.internal.directory.SegmentFile;
-import io.ferrylog.internal.directory.SegmentReader;
-import io.ferrylog.internal.directory.Survey;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
-import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.SegmentHeader;
-import io.ferrylog.internal.format.SegmentHeader.Parent;
-import io.ferrylog.internal.format.SegmentSeal;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.nio.file.FileSystemException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Makes a log from archived segments. An archive may hold branches that {@code truncateFrom} or an
- * earlier restore abandoned, so the chain is followed back from the newest segment that can hold
- * the LSN asked for.
- */
+/** Makes a log from one history of an archive, by itself or on top of a backup. */
 public final class Restore {
   /** Asks for all that the archive has. */
   public static final long EVERYTHING = Long.MAX_VALUE;
 
-  private final LogDirectory archive;
-  private final NavigableMap<Long, SegmentFile> files;
-  private final long throughLsn;
+  /**
+   * What is asked for.
+   *
+   * @param epoch names the history, or null if there should be only one
+   * @param throughMillis a time of day to end at, in place of an LSN
+   */
+  public record Order(
+      LogDirectory archive,
+      @Nullable LogDirectory backup,
+      @Nullable Long epoch,
+      long throughLsn,
+      @Nullable Long throughMillis) {}
 
-  private Restore(LogDirectory archive, long throughLsn) throws IOException {
-    this.archive = archive;
-    this.files = SegmentFile.readAll(archive);
-    this.throughLsn = throughLsn;
+  /** What was restored. The public report explains each figure. */
+  public record Result(
+      long firstLsn, long endLsn, long epoch, boolean isWhole, @Nullable Duration granularity) {}
+
+  private final Order order;
+  private final Catalog catalog;
+  private final @Nullable BaseBackup backup;
+  private @Nullable Duration granularity;
+
+  private Restore(Order order) throws IOException {
+    LogDirectory archive = order.archive;
+    if (order.throughLsn == EVERYTHING && archive.has(archive.control())) {
+      throw new FileSystemException(
+          archive.path().toString(),
+          null,
+          "it is a log or a backup, and not an archive. A backup opens as it is; to roll one"
+              + " forward, name it beside the archive");
+    }
+    this.order = order;
+    this.catalog = Catalog.read(archive);
+    this.backup = order.backup == null ? null : BaseBackup.read(order.backup);
   }
 
-  /** Returns the end of the restored records. */
+  /** Restores the one history of an archive, and returns the end of the records. */
   public static long run(LogDirectory archive, LogDirectory target, long throughLsn)
       throws IOException {
-    Restore restore = new Restore(archive, throughLsn);
-    if (restore.files.isEmpty()) {
-      throw new NoSuchFileException(archive.path().toString(), null, "it holds no segment");
-    }
-    Chain chain = restore.findChain();
-    long endLsn = restore.findEnd(chain);
-    restore.closedAt(chain, endLsn).copy(archive, target);
-    return endLsn;
+    return run(new Order(archive, null, null, throughLsn, null), target).endLsn;
   }
 
-  private Chain findChain() throws IOException {
-    SegmentHeader anchor = findAnchor();
-    Survey.checkAllBelongTo(anchor.logId(), archive, files);
-    Deque<SegmentHeader> segments = new ArrayDeque<>(List.of(anchor));
-    while (files.floorKey(segments.getFirst().parent().sequence()) != null) {
-      Parent link = segments.getFirst().parent();
-      SegmentFile file = files.get(link.sequence());
-      SegmentHeader parent = file == null ? null : file.header();
-      if (parent == null || !segments.getFirst().follows(parent)) {
-        throw unusable(link.sequence(), link.endLsn());
-      }
-      segments.addFirst(parent);
-    }
-    for (SegmentFile file : files.tailMap(anchor.sequence(), false).values()) {
-      SegmentHeader next = file.header();
-      if (next != null && next.epoch() == anchor.epoch() && next.follows(segments.getLast())) {
-        segments.addLast(next); // The record asked for may run on into these.
-      }
-    }
-    return new Chain(upToFirstCut(List.copyOf(segments)), segments.getFirst().firstFrameLsn());
+  public static Result run(Order order, LogDirectory target) throws IOException {
+    return new Restore(order).into(target);
   }
 
-  /** A segment that is archived again after a cut is shorter than its old successor expects. */
-  private List<SegmentHeader> upToFirstCut(List<SegmentHeader> segments) throws IOException {
-    for (int i = 1; i < segments.size(); i++) {
-      SegmentSeal seal = Seals.find(archive, segments.get(i - 1));
-      if (seal != null && seal.endLsn() < segments.get(i).parent().endLsn()) {
-        return segments.subList(0, i);
-      }
-    }
-    return segments;
-  }
-
-  private SegmentHeader findAnchor() throws WalException {
-    for (SegmentFile file : files.descendingMap().values()) {
-      SegmentHeader header = file.header();
-      if (header == null && throughLsn == EVERYTHING) {
-        throw unusable(file.sequence(), 0);
-      }
-      if (header != null && header.baseLsn() <= throughLsn) {
-        return header;
-      }
-    }
-    throw notInArchive();
-  }
-
-  private long findEnd(Chain chain) throws IOException {
-    try (SegmentReader segments = new SegmentReader(archive);
-        FrameWalk walk = new FrameWalk(segments::read, chain.firstLsn())) {
-      if (throughLsn == EVERYTHING) {
-        advanceToEndOfArchive(chain, walk);
-        return walk.batchEndLsn();
-      }
-      walk.advanceTo(chain, throughLsn);
-      if (chain.forward(walk.lsn()) > throughLsn) {
+  private Result into(LogDirectory target) throws IOException {
+    List<History.Part> parts = chooseParts();
+    long limitLsn =
+        order.throughMillis == null ? order.throughLsn : findTime(parts, order.throughMillis);
+    parts = upTo(limitLsn, parts);
+    if (parts.isEmpty()) {
+      if (backup == null || isThroughLsn()) {
         throw notInArchive();
       }
-      while (walk.batchEndLsn() <= throughLsn) {
-        if (!walk.step(chain)) {
-          advanceToEndOfArchive(chain, walk);
-          throw notInArchive();
-        }
+      return finish(backup.directory(), endingAt(backup.chain(), backup.endLsn()), target);
+    }
+    checkWhole(parts);
+    long startLsn = backup != null ? backup.startLsn() : parts.get(0).header().firstFrameLsn();
+    ArchivedRun run = ArchivedRun.of(order.archive, parts, startLsn);
+    long endLsn =
+        isThroughLsn()
+            ? run.findEndAfter(limitLsn)
+            : limitLsn == EVERYTHING ? run.findEnd() : run.findEndBy(limitLsn);
+    if (endLsn == 0) {
+      throw notInArchive();
+    }
+    if (backup != null && endLsn < backup.endLsn()) {
+      throw backupIsLater(backup);
+    }
+    ClosedLog log = endingAt(run.chain(), endLsn);
+    // Without the note, the start of a record that was never finished would look like a history.
+    return finish(
+        run.files(), limitLsn == EVERYTHING ? log.removingTo(run.last().endLsn()) : log, target);
+  }
+
+  private boolean isThroughLsn() {
+    return order.throughLsn != EVERYTHING;
+  }
+
+  /** Returns the segments of the history to follow, from where the new log is to start. */
+  private List<History.Part> chooseParts() throws IOException {
+    List<History> histories =
+        backup == null
+            ? ofArchive()
+            : backup.historiesIn(catalog, order.epoch != null || isThroughLsn());
+    if (order.epoch != null) {
+      histories = Choice.named(catalog, histories, order.epoch);
+    }
+    History history = null;
+    if (isThroughLsn()) {
+      history = Choice.holding(catalog, histories, order.throughLsn);
+    } else {
+      histories =
+          histories.stream().filter(one -> backup == null || !backup.hasCutOff(one)).toList();
+      history = histories.isEmpty() ? null : Choice.only(catalog, histories);
+      checkNothingNewerIsDamaged(history);
+    }
+    long startLsn = backup == null ? 0 : backup.startLsn();
+    return history == null
+        ? List.of()
+        : history.parts().stream().filter(part -> part.endLsn() > startLsn).toList();
+  }
+
+  private List<History> ofArchive() throws IOException {
+    if (order.epoch == null) {
+      catalog.checkHoldsOneLog();
+    }
+    return catalog.histories();
+  }
+
+  /** A file without a header may be the one that the history really ends with. */
+  private void checkNothingNewerIsDamaged(@Nullable History history) throws WalCorruptedException {
+    long lastSequence = 0;
+    for (History.Part part : history == null ? List.<History.Part>of() : history.parts()) {
+      lastSequence = part.segment().isFromBackup() ? lastSequence : part.header().sequence();
+    }
+    for (long sequence : catalog.damaged()) {
+      if (sequence > lastSequence) {
+        throw catalog.unusable(sequence, 0);
       }
-      return walk.batchEndLsn();
     }
   }
 
-  /**
-   * Throws if the frames stop early. The last one may run on into a segment that is not archived
-   * yet; only the seal tells that from a damaged length.
-   */
-  private void advanceToEndOfArchive(Chain chain, FrameWalk walk) throws IOException {
-    SegmentHeader last = chain.head();
-    SegmentSeal seal = Seals.read(archive, last);
-    walk.advanceTo(chain, seal.endLsn());
-    long lsn = chain.forward(walk.lsn());
-    boolean ends =
-        lsn == seal.endLsn()
-            || (lsn + Math.max(Frame.HEADER_BYTES, walk.claimedBytes()) > last.fullLsn()
-                && lsn >= chain.knownFrameBefore(last.fullLsn())
-                && Seals.matches(archive, last, seal));
-    if (!ends) {
-      SegmentHeader segment = chain.segmentAt(lsn);
-      throw new WalCorruptedException(
-          "A record is damaged", archive.segment(segment.sequence()), segment.offsetOf(lsn), lsn);
+  /** Returns an LSN below which all was durable at that time. */
+  private long findTime(List<History.Part> parts, long millis) throws IOException {
+    PointInTime point = PointInTime.find(order.archive, parts, millis);
+    long lsn = point.lsn();
+    long granularityMillis = point.granularityMillis();
+    if (backup != null && backup.madeMillis() <= millis) {
+      if (lsn < backup.endLsn()) {
+        lsn = backup.endLsn();
+        granularityMillis = Math.min(granularityMillis, millis + 1 - backup.madeMillis());
+      }
+    } else if (backup != null && lsn < backup.endLsn()) {
+      throw backupIsLater(backup);
+    } else if (lsn == 0) {
+      throw new LsnUnavailableException(
+          "The archive in "
+              + order.archive.path()
+              + " has no record that is known to be from "
+              + Instant.ofEpochMilli(millis)
+              + " or earlier");
+    }
+    granularity = Duration.ofMillis(granularityMillis);
+    return lsn;
+  }
+
+  /** Keeps the segments through an LSN, and those of its epoch into which its batch may run on. */
+  private List<History.Part> upTo(long lsn, List<History.Part> parts) {
+    long lastLsn = isThroughLsn() ? lsn : lsn - 1;
+    int count = 0;
+    while (count < parts.size() && parts.get(count).header().baseLsn() <= lastLsn) {
+      count++;
+    }
+    while (count > 0
+        && count < parts.size()
+        && !parts.get(count).followsHole()
+        && parts.get(count).header().salt() == parts.get(count - 1).header().salt()) {
+      count++;
+    }
+    return parts.subList(0, count);
+  }
+
+  private void checkWhole(List<History.Part> parts) throws WalException {
+    for (int i = 0; i < parts.size(); i++) {
+      History.Part part = parts.get(i);
+      SegmentHeader.Parent parent = part.header().parent();
+      boolean lacksParent =
+          i > 0
+              ? part.followsHole()
+              : backup != null
+                  ? parent.endLsn() > backup.startLsn()
+                  : catalog.damaged().stream().anyMatch(sequence -> sequence <= parent.sequence());
+      if (lacksParent && backup != null && startsArchive(part)) {
+        throw backup.notContinued(
+            catalog, "It has been pruned past that, or has lost its oldest files");
+      }
+      if (lacksParent) {
+        throw catalog.unusable(parent.sequence(), parent.endLsn());
+      }
     }
   }
 
-  /** Numbers the new epoch above the whole archive, which the restored log can thus go on using. */
-  private ClosedLog closedAt(Chain chain, long endLsn) {
+  private boolean startsArchive(History.Part part) {
+    return catalog.damaged().isEmpty()
+        && catalog.segments().stream().noneMatch(file -> file.baseLsn() < part.header().baseLsn());
+  }
+
+  /** Numbers the new epoch above the whole archive, so that its LSNs are none of those there. */
+  private ClosedLog endingAt(Chain chain, long endLsn) {
     long reachedLsn = endLsn;
     long epoch = 0;
-    for (SegmentFile file : files.values()) {
-      SegmentHeader header = file.header();
-      if (header != null) {
-        reachedLsn = Math.max(reachedLsn, header.fullLsn());
-        epoch = Math.max(epoch, header.epoch());
-      }
+    long lastSequence = catalog.lastSequence();
+    List<SegmentHeader> headers = new ArrayList<>(chain.segments());
+    catalog.segments().forEach(file -> headers.add(file.header()));
+    for (SegmentHeader header : headers) {
+      reachedLsn = Math.max(reachedLsn, header.fullLsn());
+      epoch = Math.max(epoch, header.epoch());
+      lastSequence = Math.max(lastSequence, header.sequence());
     }
-    Start start = new Start(chain.startLsn(), 0, files.lastKey());
+    Start start = new Start(chain.startLsn(), 0, 0);
+    Claims claims = backup == null ? Claims.NONE : backup.claims();
     ControlState state =
-        new ControlState(chain.head().logId(), 0, new Epoch(epoch, 0, 0), 0, start, Claims.NONE);
-    return new ClosedLog(chain, endLsn, state, files.lastKey(), reachedLsn);
+        new ControlState(chain.head().logId(), 0, new Epoch(epoch, 0, 0), 0, start, claims);
+    return new ClosedLog(chain, endLsn, state, lastSequence, reachedLsn);
   }
 
-  private WalCorruptedException unusable(long sequence, long lsn) {
-    return Survey.unusable(archive, files, sequence, lsn);
+  private Result finish(LogDirectory from, ClosedLog log, LogDirectory target) throws IOException {
+    log.copy(from, target);
+    Chain chain = log.chain();
+    long endLsn = log.endLsn();
+    long firstLsn = Math.min(chain.firstLsn(), endLsn);
+    return new Result(
+        firstLsn, endLsn, chain.linkAt(endLsn).salt(), chain.startsAtFirstRecord(), granularity);
   }
 
-  private WalException notInArchive() {
-    for (SegmentFile file : files.values()) {
-      if (file.header() == null) {
-        return unusable(file.sequence(), 0); // It may be the one that has the record.
-      }
-    }
+  private LsnUnavailableException backupIsLater(BaseBackup base) {
     return new LsnUnavailableException(
-        "The archive in " + archive.path() + " has no whole record or batch at LSN " + throughLsn);
+        "The backup in "
+            + base.directory().path()
+            + " ends at LSN "
+            + base.endLsn()
+            + ", after the point that was asked for. Start from an older one");
+  }
+
+  private LsnUnavailableException notInArchive() throws WalCorruptedException {
+    if (backup != null && order.throughLsn < backup.endLsn()) {
+      return backupIsLater(backup);
+    }
+    catalog.checkNoDamageHides(order.throughLsn);
+    return new LsnUnavailableException(
+        "The archive in "
+            + order.archive.path()
+            + " has no whole record or batch at LSN "
+            + order.throughLsn);
   }
 }

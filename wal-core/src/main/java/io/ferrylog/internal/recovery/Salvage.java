@@ -1,13 +1,14 @@
 package io.ferrylog.internal.recovery;
 
 import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.directory.LockedDirectory;
+import io.ferrylog.internal.directory.Locker;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.ObservedLog;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -19,8 +20,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a damaged log back to its valid prefix. Nothing is deleted: each file that it would change
- * or drop goes to a folder in the log's directory first. After a crash it can be run again.
+ * Cuts a damaged log back to its valid prefix, or else gives up damaged records that only holds
+ * keep. Nothing is deleted: each file that it would change or drop goes to a folder in the log's
+ * directory first. After a crash it can be run again.
  */
 public final class Salvage {
   private static final int COPY_BYTES = 256 << 10;
@@ -30,6 +32,8 @@ public final class Salvage {
    *
    * @param damage the first damage found, or null for a healthy log, which is left alone
    * @param formerEndLsn how far the log was known to be durable, or 0 without a control file
+   * @param checkpointIsAhead whether the checkpoint, which stays, speaks of records that are lost
+   * @param endedHolds the holds whose records are given up
    * @param setAside the files that go to the folder, by their names in the log's directory
    */
   public record Plan(
@@ -37,7 +41,16 @@ public final class Salvage {
       long firstLsn,
       long endLsn,
       long formerEndLsn,
+      boolean checkpointIsAhead,
+      List<String> endedHolds,
       List<Path> setAside) {}
+
+  /** Which records are given up. */
+  public enum Loss {
+    FROM_THE_DAMAGE_ON,
+    /** Those before the checkpoint or the last {@code truncateBefore}, which only holds keep. */
+    RELEASED
+  }
 
   private final LogDirectory directory;
   private final ClosedLog prefix;
@@ -50,10 +63,11 @@ public final class Salvage {
 
   private final Plan plan;
 
-  private Salvage(LogDirectory directory, WalCorruptedException damage) throws IOException {
-    ValidPrefix finder = new ValidPrefix(directory);
+  private Salvage(
+      LogDirectory directory, WalCorruptedException damage, ValidPrefix finder, ClosedLog prefix)
+      throws IOException {
     this.directory = directory;
-    this.prefix = finder.find();
+    this.prefix = prefix;
 
     List<SegmentHeader> kept = prefix.keptSegments();
     if (directory.has(directory.control())) {
@@ -68,26 +82,64 @@ public final class Salvage {
 
     long firstLsn = kept.isEmpty() ? prefix.endLsn() : prefix.chain().firstLsn();
     List<Path> setAside = Stream.concat(toCopy.stream(), toMove.stream()).toList();
-    this.plan = new Plan(describe(damage), firstLsn, prefix.endLsn(), finder.markLsn(), setAside);
+    List<String> endedHolds = new ArrayList<>(finder.claims().holds().keySet());
+    endedHolds.removeAll(prefix.state().claims().holds().keySet());
+    boolean checkpointIsAhead =
+        finder.claims().redoLsn()
+            > (kept.isEmpty() ? prefix.endLsn() : prefix.chain().forward(prefix.endLsn()));
+    this.plan =
+        new Plan(
+            describe(damage),
+            firstLsn,
+            prefix.endLsn(),
+            finder.markLsn(),
+            checkpointIsAhead,
+            endedHolds,
+            setAside);
+  }
+
+  private static Salvage of(LogDirectory directory, WalCorruptedException damage, Loss loss)
+      throws IOException {
+    ValidPrefix finder = new ValidPrefix(directory);
+    ClosedLog kept = loss == Loss.RELEASED ? finder.findUnreleased() : finder.find();
+    if (kept == null) {
+      throw damage;
+    }
+    return new Salvage(directory, damage, finder, kept);
+  }
+
+  /**
+   * Returns whether a damaged log is whole but for the records that {@link Loss#RELEASED} costs.
+   */
+  public static boolean isWholeAfterReleased(LogDirectory directory) throws IOException {
+    return new ValidPrefix(directory).findUnreleased() != null;
   }
 
   /** Says what {@link #run} would do, without a lock and without changing anything. */
-  public static Plan preview(LogDirectory directory) throws IOException {
+  public static Plan preview(LogDirectory directory, Loss loss) throws IOException {
     try {
       return checkHealth(directory);
     } catch (WalCorruptedException damage) {
-      return new Salvage(directory, damage).plan;
+      return of(directory, damage, loss).plan;
     }
   }
 
-  /** Salvages the log, and returns what it did, with the set-aside files at their new paths. */
-  public static Plan run(LogDirectory directory) throws IOException {
-    directory.checkHoldsLog();
-    try (Closeable lock = directory.createAndLock()) {
+  public static Plan run(LogDirectory place) throws IOException {
+    return run(place, Loss.FROM_THE_DAMAGE_ON);
+  }
+
+  /**
+   * Salvages the log, and returns what it did, with the set-aside files at their new paths.
+   *
+   * @throws WalCorruptedException if that loss would not rid the log of its damage
+   */
+  public static Plan run(LogDirectory place, Loss loss) throws IOException {
+    try (Locker locker = new Locker(place)) {
+      LockedDirectory directory = locker.lockExisting();
       try {
         return checkHealth(directory);
       } catch (WalCorruptedException damage) {
-        return new Salvage(directory, damage).repair();
+        return of(directory, damage, loss).repair();
       }
     }
   }
@@ -96,7 +148,7 @@ public final class Salvage {
     try (ObservedLog log = new ObservedLog(directory)) {
       long firstLsn = log.chain().firstLsn();
       ForwardCursor.verify(log, firstLsn);
-      return new Plan(null, firstLsn, log.endLsn(), log.endLsn(), List.of());
+      return new Plan(null, firstLsn, log.endLsn(), log.endLsn(), false, List.of(), List.of());
     }
   }
 
@@ -113,7 +165,7 @@ public final class Salvage {
     }
     directory.disk().syncDirectory(folder);
     for (SegmentHeader segment : prefix.keptSegments()) {
-      force(directory.segment(segment.sequence())); // The prefix may reach past the mark.
+      directory.force(directory.segment(segment.sequence())); // The prefix may reach past the mark.
     }
     // Before the moves: without a control file, a second run has only headers to learn from which
     // LSNs were used. Newest first, since it would take the oldest that is left for the start.
@@ -126,23 +178,24 @@ public final class Salvage {
     prefix.commit(directory, head);
     List<Path> moved =
         plan.setAside.stream().map(file -> folder.resolve(file.getFileName())).toList();
-    return new Plan(plan.damage, plan.firstLsn, plan.endLsn, plan.formerEndLsn, moved);
+    return new Plan(
+        plan.damage,
+        plan.firstLsn,
+        plan.endLsn,
+        plan.formerEndLsn,
+        plan.checkpointIsAhead,
+        plan.endedHolds,
+        moved);
   }
 
   private Path newFolder() throws IOException {
     for (int number = 1; ; number++) {
       Path folder = directory.path().resolve("salvage-" + number);
       if (!directory.has(folder)) {
-        directory.disk().createDirectories(folder);
+        directory.disk().createDirectories(folder, directory.disk().rightsOf(directory.path()));
         directory.sync();
         return folder;
       }
-    }
-  }
-
-  private void force(Path file) throws IOException {
-    try (DiskFile open = directory.disk().open(file, Disk.Access.WRITE)) {
-      open.force();
     }
   }
 

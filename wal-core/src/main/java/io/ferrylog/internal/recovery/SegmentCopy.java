@@ -1,29 +1,60 @@
 package io.ferrylog.internal.recovery;
 
+import static io.ferrylog.internal.format.SegmentHeader.DATA_OFFSET;
+
 import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.disk.GentleCopy;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ByteSource;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 
 /** Puts a range of the log's bytes where they belong in a file for one segment. */
 record SegmentCopy(ByteSource source, Chain chain, SegmentHeader segment) {
   private static final int PIECE_BYTES = 256 << 10;
 
+  /** Bytes that were there a moment ago are gone. */
+  static final class ChangedException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    ChangedException(long lsn) {
+      super("The log's files changed at LSN " + lsn + " while they were being copied. Try again");
+    }
+  }
+
   void write(long fromLsn, long toLsn, DiskFile file) throws IOException {
     ByteBuffer piece = ByteBuffer.allocate((int) Math.min(PIECE_BYTES, toLsn - fromLsn));
     for (long lsn = fromLsn; lsn < toLsn; lsn += piece.limit()) {
-      source.read(chain, lsn, piece.clear().limit((int) Math.min(PIECE_BYTES, toLsn - lsn)));
-      if (piece.hasRemaining()) {
-        throw changedAt(lsn + piece.position());
-      }
+      fill(piece.clear().limit((int) Math.min(PIECE_BYTES, toLsn - lsn)), lsn);
       file.writeFully(piece.flip(), segment.offsetOf(lsn));
     }
   }
 
-  static IOException changedAt(long lsn) {
-    return new IOException(
-        "The log's files changed at LSN " + lsn + " while they were being copied. Try again");
+  /** Makes the whole file, up to an LSN, and forces it. */
+  void writeNew(long toLsn, LogDirectory directory) throws IOException {
+    Path file = directory.segment(segment.sequence());
+    directory.disk().open(file, Disk.Access.CREATE).close();
+    GentleCopy.write(
+        directory.disk(),
+        file,
+        segment.offsetOf(toLsn),
+        (piece, offset) -> {
+          if (offset == 0) {
+            piece.put(segment.encode()).put(new byte[DATA_OFFSET - piece.position()]);
+          }
+          fill(piece, segment.baseLsn() + offset + piece.position() - DATA_OFFSET);
+        });
+  }
+
+  private void fill(ByteBuffer piece, long lsn) throws IOException {
+    int position = piece.position();
+    source.read(chain, lsn, piece);
+    if (piece.hasRemaining()) {
+      throw new ChangedException(lsn + piece.position() - position);
+    }
   }
 }

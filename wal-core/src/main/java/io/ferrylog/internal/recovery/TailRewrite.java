@@ -85,7 +85,7 @@ record TailRewrite(SegmentStore store, ByteSource tail, long markLsn, long endLs
     try (FrameWalk walk = new FrameWalk(store.reader()::read, markLsn)) {
       walk.advanceTo(chain, endLsn);
       if (walk.lsn() != endLsn) {
-        throw SegmentCopy.changedAt(walk.lsn());
+        throw new SegmentCopy.ChangedException(walk.lsn());
       }
     }
   }

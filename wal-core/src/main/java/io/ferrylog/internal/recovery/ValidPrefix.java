@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -27,11 +29,14 @@ import org.jspecify.annotations.Nullable;
 final class ValidPrefix {
   private final LogDirectory directory;
   private final NavigableMap<Long, SegmentFile> files;
+  private final List<SegmentHeader> headers;
   private final @Nullable ControlImage control;
 
   ValidPrefix(LogDirectory directory) throws IOException {
     this.directory = directory;
     this.files = SegmentFile.readAll(directory);
+    this.headers =
+        files.values().stream().map(SegmentFile::header).filter(Objects::nonNull).toList();
     this.control = readControl(directory);
   }
 
@@ -44,9 +49,36 @@ final class ValidPrefix {
   }
 
   ClosedLog find() throws IOException {
-    List<SegmentHeader> headers =
-        files.values().stream().map(SegmentFile::header).filter(Objects::nonNull).toList();
-    ControlState state = control != null ? control.state() : guessState(headers);
+    return findFrom(control != null ? control.state() : guessState(headers));
+  }
+
+  /** Returns the log without the records that only holds keep, if all the rest is whole. */
+  @Nullable ClosedLog findUnreleased() throws IOException {
+    if (control == null || claims().releasedLsn() <= control.state().start().firstLsn()) {
+      return null;
+    }
+    ControlState state = control.state();
+    long releasedLsn = claims().releasedLsn();
+    long firstSequence = 0;
+    for (SegmentHeader header : headers) {
+      if (header.epoch() <= state.epoch().number() && header.parent().endLsn() <= releasedLsn) {
+        firstSequence = header.sequence();
+      }
+    }
+    SortedMap<String, Long> holds = new TreeMap<>(claims().holds());
+    holds.values().removeIf(lsn -> lsn < releasedLsn);
+    Start start = new Start(releasedLsn, firstSequence, state.start().archivedSequence());
+    ClosedLog rest =
+        findFrom(state.next(state.epoch(), state.durableLsn(), start, claims().withHolds(holds)));
+    Chain chain = rest.chain();
+    return !chain.segments().isEmpty() && chain.forward(rest.endLsn()) >= markLsn() ? rest : null;
+  }
+
+  Claims claims() {
+    return control == null ? Claims.NONE : control.state().claims();
+  }
+
+  private ClosedLog findFrom(ControlState state) throws IOException {
     Survey.checkAllBelongTo(state.logId(), directory, files);
     Chain chain = new Chain(followForward(headers, state), state.start().firstLsn());
     long endLsn = chain.startLsn();

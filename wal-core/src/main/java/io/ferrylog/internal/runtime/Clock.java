@@ -27,6 +27,11 @@ public interface Clock {
   /** As {@link System#nanoTime}. */
   long nanoTime();
 
+  /** As {@link System#currentTimeMillis}: for what is stored, and never for a timeout. */
+  default long currentTimeMillis() {
+    return System.currentTimeMillis();
+  }
+
   /** As {@link LockSupport#parkNanos(Object, long)}, and with no timer for {@link #FOREVER}. */
   void park(Object blocker, long nanos);
 

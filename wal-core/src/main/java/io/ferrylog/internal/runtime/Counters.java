@@ -5,6 +5,11 @@ import java.util.concurrent.atomic.AtomicLong;
 /** What a log has done since it was opened. An append that does not stall touches none of these. */
 @SuppressWarnings("NonAtomicVolatileUpdate") // Those fields have one writer at a time.
 public final class Counters {
+  private static final long NO_FLUSH = Long.MIN_VALUE;
+
+  private final LatencyWindow commitLatency = new LatencyWindow();
+  private final LatencyWindow forceLatency = new LatencyWindow();
+  private final AtomicLong archiveFailures = new AtomicLong();
   private final AtomicLong wakeUps = new AtomicLong();
   private final AtomicLong stalls = new AtomicLong();
   private volatile long writes;
@@ -12,6 +17,7 @@ public final class Counters {
   private volatile long forces;
   private volatile long forceNanos;
   private volatile long maxForceNanos;
+  private volatile long flushStartNanos = NO_FLUSH;
   private volatile boolean direct;
   private volatile boolean preallocated;
 
@@ -30,10 +36,43 @@ public final class Counters {
   }
 
   /** For the flusher. */
-  public void countForce(long nanos) {
+  public void countForce(long startNanos, long endNanos) {
+    long nanos = endNanos - startNanos;
+    forceLatency.add(startNanos, endNanos, 1);
     forces = forces + 1;
     forceNanos = forceNanos + nanos;
     maxForceNanos = Math.max(maxForceNanos, nanos);
+  }
+
+  /** Notes that the flusher has begun to write and force. */
+  public void beginFlush(long nowNanos) {
+    flushStartNanos = nowNanos;
+  }
+
+  public void endFlush() {
+    flushStartNanos = NO_FLUSH;
+  }
+
+  /** Returns how long the flush that is under way has taken, or 0. */
+  public long flushNanos(Clock clock) {
+    long startNanos = flushStartNanos;
+    return startNanos == NO_FLUSH ? 0 : clock.nanoTime() - startNanos;
+  }
+
+  public void countArchiveFailure() {
+    archiveFailures.incrementAndGet();
+  }
+
+  public long archiveFailures() {
+    return archiveFailures.get();
+  }
+
+  public LatencyWindow commitLatency() {
+    return commitLatency;
+  }
+
+  public LatencyWindow forceLatency() {
+    return forceLatency;
   }
 
   public void countStall() {

@@ -36,7 +36,9 @@ public final class Events {
 
   public static Span begin(Kind kind) {
     try {
-      return FlightRecorder.isInitialized() ? Starter.start(kind) : NOT_RECORDED;
+      return OptionalModules.HAS_FLIGHT_RECORDER && FlightRecorder.isInitialized()
+          ? Starter.start(kind)
+          : NOT_RECORDED;
     } catch (OutOfMemoryError e) {
       return NOT_RECORDED; // An event is not worth the failure of the log.
     }

@@ -141,7 +141,7 @@ public final class OffHeap implements Closeable {
 
     @Override
     public void close() throws IOException, ReflectiveOperationException {
-      if (whole != null) {
+      if (whole != null && OptionalModules.HAS_UNSUPPORTED) {
         Class<?> unsafe = Class.forName("sun.misc.Unsafe");
         Field instance = unsafe.getDeclaredField("theUnsafe");
         instance.setAccessible(true);

@@ -2,7 +2,13 @@ package io.ferrylog.internal.runtime;
 
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
+import java.time.format.ResolverStyle;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -64,18 +70,56 @@ public final class Units {
     return Duration.ofNanos(toLong(text, nanos));
   }
 
+  /** As {@link #parseDuration}, or returns null for a word for no timeout. */
+  public static @Nullable Duration parseTimeout(String text) {
+    return isUnlimited(text) || normalize(text).equals("off") ? null : parseDuration(text);
+  }
+
+  /** Reads a date, a time of day and its offset from UTC, without which it would be a guess. */
+  public static Instant parseTime(String text) {
+    String plain = normalize(text).replaceFirst(" ?(utc|gmt)$", "z").toUpperCase(Locale.ROOT);
+    DateTimeFormatter format =
+        new DateTimeFormatterBuilder()
+            .append(DateTimeFormatter.ISO_LOCAL_DATE)
+            .appendPattern("['T'][ ]")
+            .append(DateTimeFormatter.ISO_LOCAL_TIME)
+            .appendPattern("[ ][XXX][XX][X]")
+            .toFormatter(Locale.ROOT)
+            .withResolverStyle(ResolverStyle.STRICT);
+    try {
+      return OffsetDateTime.parse(plain, format).toInstant();
+    } catch (DateTimeParseException e) {
+      throw isNot(
+          text,
+          "a date and time with its zone, such as 2026-12-25T14:30:00Z or '2026-12-25 15:30 +01:00'");
+    }
+  }
+
+  /** Reads the name of a history. */
+  public static long parseHistory(String text) {
+    String digits = normalize(text);
+    if (!digits.matches("[0-9a-f]{16}")) {
+      throw isNot(text, "the name of a history, which has 16 hex digits");
+    }
+    return HexFormat.fromHexDigitsToLong(digits);
+  }
+
   /** Reads true, yes, on or 1, and their opposites. */
   public static boolean parseSwitch(String text) {
+    return parseSwitch(text, "true or false");
+  }
+
+  private static boolean parseSwitch(String text, String expected) {
     return switch (normalize(text)) {
       case "true", "yes", "on", "1" -> true;
       case "false", "no", "off", "0" -> false;
-      default -> throw isNot(text, "true or false");
+      default -> throw isNot(text, expected);
     };
   }
 
   /** As {@link #parseSwitch}, or returns null for auto. */
   public static @Nullable Boolean parseChoice(String text) {
-    return normalize(text).equals("auto") ? null : parseSwitch(text);
+    return normalize(text).equals("auto") ? null : parseSwitch(text, "true or false, or auto");
   }
 
   /** Reads a size, or a word for no limit, which gives {@link Long#MAX_VALUE}. */

@@ -5,6 +5,7 @@ import static io.ferrylog.internal.space.StoreSettings.MIN_SEGMENT_BYTES;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.disk.DiskFullException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
@@ -43,6 +44,22 @@ final class EmergencyFiles {
 
   boolean areWhole() {
     return missing.isEmpty();
+  }
+
+  long sizeBytes() {
+    return (long) present.size() * MIN_SEGMENT_BYTES;
+  }
+
+  /** Gives each blocks of its own again, in case a copy shares them, as far as there is space. */
+  void unshare() throws IOException {
+    for (Path file : present) {
+      try (DiskFile open = directory.disk().open(file, Disk.Access.WRITE)) {
+        open.writeFully(ByteBuffer.allocate(MIN_SEGMENT_BYTES), 0);
+        open.force();
+      } catch (DiskFullException e) {
+        return;
+      }
+    }
   }
 
   /** Gives one a segment's name, and returns false if there is none. */

@@ -18,7 +18,15 @@ public final class Leftovers {
   @FunctionalInterface
   interface Reuse {
     /** Returns false if there is no use for it. */
-    boolean tryReuse(Path file, long sizeBytes) throws IOException;
+    boolean tryReuse(Path file, SegmentFile found) throws IOException;
+  }
+
+  /** Other work, which cannot wait for many deletions. It must leave the leftovers alone. */
+  @FunctionalInterface
+  public interface Interlude {
+    Interlude NONE = () -> {};
+
+    void run() throws IOException;
   }
 
   private record Leftover(long sequence, boolean wasFull) {}
@@ -44,16 +52,21 @@ public final class Leftovers {
   }
 
   /** Reuses or deletes each, and keeps for later those for which that is refused. */
-  void discard(Reuse reuse) {
+  void discard(Reuse reuse, Interlude afterDeleting) throws IOException {
     for (int count = waiting.size(); count > 0; count--) {
       Leftover leftover = waiting.remove();
+      boolean deletes = false;
       try {
-        if (!tryReuse(leftover, reuse)) {
+        deletes = !tryReuse(leftover, reuse);
+        if (deletes) {
           directory.disk().delete(directory.segment(leftover.sequence));
         }
         lent.forget(leftover.sequence);
       } catch (IOException e) {
         waiting.add(leftover);
+      }
+      if (deletes && count > 1) {
+        afterDeleting.run();
       }
     }
   }
@@ -64,7 +77,7 @@ public final class Leftovers {
     try {
       return file != null
           && (leftover.wasFull || !file.isHollow())
-          && reuse.tryReuse(directory.segment(leftover.sequence), file.sizeBytes());
+          && reuse.tryReuse(directory.segment(leftover.sequence), file);
     } catch (DiskFullException | NoSuchFileException e) {
       return false;
     }

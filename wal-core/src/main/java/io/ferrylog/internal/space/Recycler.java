@@ -2,6 +2,7 @@ package io.ferrylog.internal.space;
 
 import static io.ferrylog.internal.space.StoreSettings.MIN_SEGMENT_BYTES;
 
+import io.ferrylog.internal.directory.SegmentFile;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -19,6 +20,9 @@ final class Recycler {
   private final EmergencyFiles emergencyFiles;
   private long recycledInARow;
 
+  /** A segment with a lower number may share its blocks with a copy, and so is no space. */
+  private long firstUnsharedSequence;
+
   Recycler(
       StoreSettings settings, SparePlan plan, SpareNames names, EmergencyFiles emergencyFiles) {
     this.settings = settings;
@@ -27,16 +31,23 @@ final class Recycler {
     this.emergencyFiles = emergencyFiles;
   }
 
+  void distrustBefore(long sequence) {
+    firstUnsharedSequence = Math.max(firstUnsharedSequence, sequence);
+  }
+
   /**
    * Makes a spare or an emergency file of a file whose every block is written.
    *
    * @param isShortOfSpace whether a new spare has been refused
    * @return false if there is no use for it
    */
-  boolean tryReuse(Path file, long sizeBytes, boolean isShortOfSpace) throws IOException {
+  boolean tryReuse(Path file, SegmentFile found, boolean isShortOfSpace) throws IOException {
+    long sizeBytes = found.sizeBytes();
     if (!emergencyFiles.areWhole() && sizeBytes >= MIN_SEGMENT_BYTES) {
+      names.noteChange();
       emergencyFiles.replaceOneWith(file);
-    } else if (isWorthRecycling(sizeBytes, isShortOfSpace)) {
+    } else if (found.sequence() >= firstUnsharedSequence
+        && isWorthRecycling(sizeBytes, isShortOfSpace)) {
       names.rename(file, sizeBytes, Spare.Kind.RECYCLED);
       recycledInARow++;
     } else {

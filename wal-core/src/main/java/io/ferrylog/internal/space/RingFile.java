@@ -5,6 +5,7 @@ import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.OffHeap;
@@ -12,7 +13,6 @@ import io.ferrylog.internal.runtime.Resources;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.FileSystemException;
-import java.nio.file.NoSuchFileException;
 
 /** Makes the ring of a log that is being opened, once recovery has no more use for the old one. */
 public final class RingFile {
@@ -22,7 +22,7 @@ public final class RingFile {
   public static Ring create(LogDirectory directory, int capacityBytes, boolean shared, Zeros zeros)
       throws IOException {
     int fileBytes = RingHeader.fileBytes(capacityBytes);
-    deleteUnlessSized(directory, shared ? fileBytes : -1);
+    deleteOld(directory);
     if (!shared) {
       return Ring.inPrivateMemory(capacityBytes);
     }
@@ -30,7 +30,11 @@ public final class RingFile {
       OffHeap mapping;
       try (DiskFile file = directory.disk().open(directory.ring(), Disk.Access.CREATE)) {
         // A store into a hole on a full disk would kill the JVM, and any file may have holes.
-        zeros.fill(file, 0, fileBytes);
+        // Page by page: Linux caches a larger write in larger units, and writes one back whole
+        // for each small record that is stored into it.
+        for (int offset = 0; offset < fileBytes; offset += Lsns.BLOCK_BYTES) {
+          zeros.fill(file, offset, offset + Lsns.BLOCK_BYTES);
+        }
         mapping = untilBuilt.add(file.map(fileBytes));
       }
       Ring ring = Ring.inMapping(mapping, capacityBytes);
@@ -38,19 +42,15 @@ public final class RingFile {
       return ring;
     } catch (DiskFullException e) {
       Host.log(Level.DEBUG, "No space for " + directory.ring() + "; using private memory", null);
-      deleteUnlessSized(directory, -1);
+      deleteOld(directory);
       return Ring.inPrivateMemory(capacityBytes);
     }
   }
 
-  /** Deletes where it could shorten, since this JVM may still have the file mapped. */
-  private static void deleteUnlessSized(LogDirectory directory, int fileBytes) throws IOException {
+  /** The file is never reused: a writer that has been displaced may still have it mapped. */
+  private static void deleteOld(LogDirectory directory) throws IOException {
     try {
-      if (directory.sizeOf(directory.ring()) != fileBytes) {
-        directory.disk().delete(directory.ring());
-      }
-    } catch (NoSuchFileException e) {
-      // There is nothing to delete.
+      directory.disk().delete(directory.ring());
     } catch (FileSystemException e) {
       // Windows deletes no mapped file. The old bytes are harmless: their epoch has ended.
       Host.log(Level.DEBUG, "Cannot delete " + directory.ring(), e);

@@ -48,6 +48,11 @@ public final class Spare {
     return capacityBytes;
   }
 
+  /** Returns this spare under another number, not yet opened. It must have no standby. */
+  Spare renumbered(long newSequence) {
+    return new Spare(newSequence, capacityBytes + SegmentHeader.DATA_OFFSET, kind);
+  }
+
   Kind kind() {
     return kind;
   }

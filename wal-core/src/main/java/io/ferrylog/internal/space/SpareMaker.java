@@ -25,6 +25,7 @@ public final class SpareMaker implements Closeable {
   private static final int GENTLE_STEP_BYTES = 64 << 10;
 
   private final LogDirectory directory;
+
   private final WriteModes modes;
   private final SparePool pool;
   private final Leftovers leftovers;
@@ -49,6 +50,7 @@ public final class SpareMaker implements Closeable {
       long nextSequence)
       throws IOException {
     this.directory = directory;
+
     this.modes = modes;
     this.pool = pool;
     this.leftovers = leftovers;
@@ -59,6 +61,9 @@ public final class SpareMaker implements Closeable {
     this.emergencyFiles = new EmergencyFiles(directory);
     this.recycler = new Recycler(settings, plan, names, emergencyFiles);
     this.emergencyFilesAreDurable = emergencyFiles.areWhole();
+    if (modes.mayShareBlocks() && settings.archiverMayClone()) {
+      recycler.distrustBefore(Long.MAX_VALUE);
+    }
   }
 
   public SparePlan plan() {
@@ -76,6 +81,35 @@ public final class SpareMaker implements Closeable {
       pool.add(new Spare(file.sequence(), file.sizeBytes(), Spare.Kind.FILLED));
     }
     return usable;
+  }
+
+  /**
+   * Goes on with new numbers, once recovery has used what the last run left. The directory may be a
+   * copy, or have been copied: so no spare keeps its name, and where a copy can share blocks, no
+   * old file counts as space. The caller syncs the directory.
+   */
+  public void renumber() throws IOException {
+    if (names.needSync()) {
+      names.sync();
+    }
+    names.jump();
+    for (Spare spare : pool.removeAll()) {
+      spare.abandon();
+      if (modes.mayShareBlocks() || !names.tryRenumber(spare)) {
+        leftovers.add(spare.sequence(), false);
+      }
+    }
+    if (modes.mayShareBlocks()) {
+      recycler.distrustBefore(names.nextSequence());
+      standbys.deleteFree();
+      emergencyFiles.unshare();
+    }
+  }
+
+  /** Returns the size of the files that hold no record. */
+  public long reserveBytes() {
+    long draftBytes = draft == null ? 0 : draft.filledBytes();
+    return pool.spareBytes() + standbys.sizeBytes() + emergencyFiles.sizeBytes() + draftBytes;
   }
 
   /**
@@ -256,12 +290,12 @@ public final class SpareMaker implements Closeable {
   }
 
   /** Recycles or deletes the leftovers, as far as that is not refused. */
-  public void discardLeftovers() throws IOException {
+  public void discardLeftovers(Leftovers.Interlude interlude) throws IOException {
     if (!leftovers.isEmpty()) {
       boolean isShortOfSpace = refusal != null;
-      names.noteChange();
       recycler.retireFree(standbys, isShortOfSpace);
-      leftovers.discard((file, sizeBytes) -> recycler.tryReuse(file, sizeBytes, isShortOfSpace));
+      leftovers.discard((file, found) -> recycler.tryReuse(file, found, isShortOfSpace), interlude);
+      names.noteChange();
       tryAgain();
       syncNames();
     }

@@ -1,6 +1,7 @@
 package io.ferrylog.internal.space;
 
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.format.Sequences;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -31,6 +32,11 @@ final class SpareNames {
     return directory.segment(nextSequence);
   }
 
+  /** Goes on at a number that no copy of this log is likely to use. */
+  void jump() {
+    nextSequence = Sequences.jumpFrom(nextSequence);
+  }
+
   /** Makes the next spare of a file whose every block is written. */
   void rename(Path file, long sizeBytes, Spare.Kind kind) throws IOException {
     Spare spare = new Spare(nextSequence, sizeBytes, kind);
@@ -49,6 +55,18 @@ final class SpareNames {
   void addToPool(Spare spare) {
     nextSequence++;
     pool.add(spare);
+  }
+
+  /** Gives a spare that has left the pool the next name, and puts it back as {@link #addToPool}. */
+  boolean tryRenumber(Spare spare) {
+    Spare renumbered = spare.renumbered(nextSequence);
+    try {
+      directory.disk().rename(directory.segment(spare.sequence()), nextPath());
+    } catch (IOException e) {
+      return false;
+    }
+    addToPool(renumbered);
+    return true;
   }
 
   /** Notes that some other name of the directory is about to change. */

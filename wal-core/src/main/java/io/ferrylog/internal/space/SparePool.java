@@ -4,6 +4,8 @@ import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.runtime.Resources;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +77,19 @@ public final class SparePool implements Closeable {
     last = spare;
     spareBytes += bytes;
     endLsn += bytes;
+  }
+
+  /** Takes out all spares, oldest first. For a log that has not started. */
+  synchronized List<Spare> removeAll() {
+    List<Spare> all = new ArrayList<>();
+    for (Spare spare = first; spare != null; spare = spare.next) {
+      all.add(spare);
+    }
+    first = null;
+    last = null;
+    endLsn -= spareBytes;
+    spareBytes = 0;
+    return all;
   }
 
   /** Takes out the last spare, unless it is the only one. No append may be admitted to it. */

@@ -52,6 +52,20 @@ public final class Standbys implements Closeable {
     return false;
   }
 
+  long sizeBytes() {
+    long bytes = 0;
+    for (Standby standby : byIndex) {
+      bytes += standby == null || standby.isGone() ? 0 : standby.sizeBytes();
+    }
+    return bytes;
+  }
+
+  void deleteFree() throws IOException {
+    for (Standby free = findFree(); free != null; free = findFree()) {
+      free.delete();
+    }
+  }
+
   @Nullable Standby findFree() {
     return findFree(0);
   }

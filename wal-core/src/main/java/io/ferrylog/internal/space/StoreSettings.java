@@ -8,15 +8,18 @@ import org.jspecify.annotations.Nullable;
  * @param segmentBytes the size of a full-grown segment file, a multiple of a block
  * @param directIo null to leave it to the log
  * @param preallocate null to leave it to the log
+ * @param sharedBuffer null to leave it to the log
  * @param archives whether a segment is kept until the archive has it
+ * @param archiverMayClone whether the archive's copies may share blocks with their segments
  */
 public record StoreSettings(
     long segmentBytes,
     long maxSpareBytes,
     @Nullable Boolean directIo,
     @Nullable Boolean preallocate,
-    boolean mapsMark,
-    boolean archives) {
+    @Nullable Boolean sharedBuffer,
+    boolean archives,
+    boolean archiverMayClone) {
 
   public static final int MIN_SEGMENT_BYTES = 64 << 10;
 

@@ -6,14 +6,18 @@ import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.runtime.OffHeap;
 import java.io.IOException;
+import java.util.Objects;
 
 /**
  * The ways of writing that the options and the file system leave a log to choose from.
  *
  * @param buffered whether it may write through the page cache
  * @param direct whether it may write past it; this or {@code buffered} is true
+ * @param mapped whether it stores into mappings, which is safe only where that takes no new block
+ * @param mayShareBlocks whether files that have been copied may need new blocks to be overwritten
  */
-public record WriteModes(boolean buffered, boolean direct, Filling filling) {
+public record WriteModes(
+    boolean buffered, boolean direct, Filling filling, boolean mapped, boolean mayShareBlocks) {
   /** When new segments are filled with zeros. */
   public enum Filling {
     ALWAYS,
@@ -40,7 +44,9 @@ public record WriteModes(boolean buffered, boolean direct, Filling filling) {
     if (preallocate != null) {
       filling = preallocate ? Filling.ALWAYS : Filling.NEVER;
     }
-    return new WriteModes(!onlyDirect, direct, filling);
+    boolean mapped = Objects.requireNonNullElse(settings.sharedBuffer(), mayChoose);
+    return new WriteModes(
+        !onlyDirect, direct, filling, mapped, directory.disk().mayShareBlocks(directory.path()));
   }
 
   private static void requireDirect(LogDirectory directory) throws IOException {

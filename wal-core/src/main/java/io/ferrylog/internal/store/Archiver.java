@@ -1,9 +1,13 @@
 package io.ferrylog.internal.store;
 
 import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LockedDirectory;
+import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.directory.Seals;
 import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.format.TimeTable;
 import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Host;
 import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.runtime.Worker;
@@ -15,17 +19,24 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The thread that hands finished segments to the application, in order, until it takes each.
- * Nothing in the log waits for it, except that a close gives it a moment to end.
+ * Nothing in the log waits for it, except that a close gives it a moment to end, or with an {@link
+ * ArchiveDeadline}, to catch up.
  */
 public final class Archiver {
   private static final long FIRST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long LAST_RETRY_NANOS = TimeUnit.SECONDS.toNanos(30);
   private static final long STOP_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
 
+  /** How long a close waits for the next segment to be taken. */
+  private static final long CATCH_UP_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
   /** The application's hook. */
-  @FunctionalInterface
   public interface Hook {
     void archive(Path segment) throws IOException;
+
+    boolean hasCopy(String fileName) throws IOException;
   }
 
   private final LogContext context;
@@ -35,6 +46,17 @@ public final class Archiver {
   private final Hook hook;
   private final Worker worker;
   private volatile boolean stopping;
+
+  /** Set while a close waits, which has no time for long pauses. */
+  private volatile boolean isAwaited;
+
+  /** Whether to ask for the last copy even with nothing to archive: at the start and the close. */
+  private volatile boolean isLookDue = true;
+
+  /** Set from a loss until the archive is seen to keep a copy. */
+  private boolean isDoubted;
+
+  private boolean hasWarnedOfClose;
   private long retryDelayNanos = FIRST_RETRY_NANOS;
 
   public Archiver(
@@ -53,6 +75,34 @@ public final class Archiver {
 
   public void start() {
     worker.startPersistent(this::run, context.health()::fail);
+  }
+
+  /** Waits until all finished segments are archived, for as long as that makes progress. */
+  public void awaitCaughtUp() {
+    isAwaited = true;
+    isLookDue = true;
+    worker.wake();
+    Retention retention = store.retention();
+    Clock clock = context.clock();
+    long reachedSequence = retention.archivedSequence();
+    long progressNanos = clock.nanoTime();
+    boolean hasStartedOver = false;
+    while ((isLookDue || retention.awaitingArchive(store.chain(), frontiers.durableLsn()) != null)
+        && !context.health().hasFailed()
+        && clock.nanosLeft(progressNanos, CATCH_UP_PATIENCE_NANOS) > 0) {
+      if (retention.startOverIfArchiveIsLost()) {
+        // Only once, or an archive that keeps nothing would seem to make progress for ever.
+        reachedSequence = hasStartedOver ? reachedSequence : 0;
+        hasStartedOver = true;
+        worker.wake();
+      }
+      context.housekeeper().park(POLL_NANOS);
+      long sequence = retention.archivedSequence();
+      if (sequence > reachedSequence) {
+        reachedSequence = sequence;
+        progressNanos = clock.nanoTime();
+      }
+    }
   }
 
   /**
@@ -74,15 +124,28 @@ public final class Archiver {
     while (!stopping && !context.health().hasFailed()) {
       Throwable error = archiveOneOrSleep();
       if (error == null) {
-        retryDelayNanos = FIRST_RETRY_NANOS;
+        retryDelayNanos = isDoubted ? retryDelayNanos : FIRST_RETRY_NANOS;
       } else if (!stopping) {
+        context.counters().countArchiveFailure();
         String message = "The archiver of the log in " + context.directory() + " failed";
-        Host.log(Level.WARNING, message + ", and will be tried again", error);
-        if (!stopping) { // The logger may have used up the wake-up.
-          worker.park(retryDelayNanos);
-        }
+        Level level = hasWarnedOfClose ? Level.DEBUG : Level.WARNING;
+        hasWarnedOfClose = isAwaited;
+        Host.log(level, message + ", and will be tried again", error);
+        pause();
         retryDelayNanos = Math.min(2 * retryDelayNanos, LAST_RETRY_NANOS);
       }
+    }
+  }
+
+  private void pause() {
+    Clock clock = context.clock();
+    long startNanos = clock.nanoTime();
+    while (!stopping) {
+      long leftNanos = clock.nanosLeft(startNanos, isAwaited ? FIRST_RETRY_NANOS : retryDelayNanos);
+      if (leftNanos <= 0) {
+        return;
+      }
+      worker.park(leftNanos);
     }
   }
 
@@ -96,21 +159,57 @@ public final class Archiver {
       chain = store.chain();
       segment = stopping ? null : retention.offer(chain, durableLsn);
     }
-    if (segment == null) {
+    if (segment == null && !isLookDue) {
       sleepUntilOneIsFinished(chain, durableLsn);
       return null;
     }
     try {
-      Seals.write(store.directory(), segment, chain.endLsn(chain.indexOf(segment.baseLsn())));
-      hook.archive(store.directory().segment(segment.sequence()));
+      checkArchiveIsThere();
+      if (segment == null || stopping) {
+        retention.endOffer(false);
+        context.housekeeper().wake(); // which may be closing the log
+        return null;
+      }
+      Thread.interrupted();
+      archive(chain, segment);
     } catch (Throwable e) {
-      return retention.endOffer(false) ? e : null;
+      return retention.endOffer(false) || segment == null ? e : null;
     } finally {
       Thread.interrupted(); // A flag that the hook has left would close the next seal's channel.
     }
-    retention.endOffer(true);
+    if (retention.endOffer(true)) {
+      store.timeline().forgetBefore(chain.endLsn(chain.indexOf(segment.baseLsn())));
+    }
     housekeeper.requestSweep();
     return null;
+  }
+
+  private void checkArchiveIsThere() throws IOException {
+    long sequence = store.retention().archivedSequence();
+    String name = LogDirectory.segmentName(sequence);
+    boolean isLost = sequence > 0 && !hook.hasCopy(name);
+    isDoubted = isLost || (isDoubted && sequence == 0);
+    if (!isLost) {
+      isLookDue = false;
+    } else if (!stopping) {
+      store.retention().noteArchiveIsLost();
+      housekeeper.requestSweep();
+      throw new IOException(
+          "The archive no longer has "
+              + name
+              + ". All segments that the log still holds are offered again. To restore what came"
+              + " before them takes a new backup");
+    }
+  }
+
+  private void archive(Chain chain, SegmentHeader segment) throws IOException {
+    LockedDirectory directory = store.directory();
+    int index = chain.indexOf(segment.baseLsn());
+    TimeTable times = store.timeline().of(directory, chain, index);
+    Seals.write(directory, segment, chain.segments().get(index + 1), times);
+    directory.checkInPlace(); // The hook goes by a path, which must lead to this log's file,
+    hook.archive(directory.realPath(directory.segment(segment.sequence())));
+    directory.checkInPlace(); // and still have done so when the hook opened it.
   }
 
   /** The next to finish is the segment that holds the last durable byte, or an empty head. */
@@ -119,7 +218,7 @@ public final class Archiver {
     long fullLsn = chain.indexOf(lastLsn) < 0 ? durableLsn : chain.segmentAt(lastLsn).fullLsn();
     // During a cut, the chain is already the new epoch's while durable is still the old one's.
     boolean isBeingCut = chain.isInGap(durableLsn);
-    if (!stopping) {
+    if (!stopping && !isLookDue) {
       frontiers.restArchiver((isBeingCut ? durableLsn : fullLsn) + 1);
     }
   }

@@ -5,6 +5,7 @@ import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.frontier.WaitList;
 import io.ferrylog.internal.frontier.Waiter;
 import io.ferrylog.internal.runtime.Backoff;
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Health;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.LogContext;
@@ -17,15 +18,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The thread that does all file work that a commit should not wait for: it makes spares, forces the
- * durable mark, and carries out callers' {@linkplain Request requests}. Being one thread, it puts
- * those in order without a lock that a caller could die with. It sleeps unless there is work.
+ * durable mark, finishes a head that the archive has waited for too long, and carries out callers'
+ * {@linkplain Request requests}. Being one thread, it puts those in order without a lock that a
+ * caller could die with. It sleeps unless there is work.
  */
 public final class Housekeeper {
-  /** Leaves time for the force itself within the second that is promised. */
-  private static final long MARK_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(900);
-
   /** How often it looks whether an append that holds up a cut or a close has been abandoned. */
   private static final long APPEND_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  /** How long a timed epoch waits for an unfinished append. */
+  private static final long APPEND_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   /** How often it looks for the end of a backup, whose thread may die before it wakes this one. */
   private static final long BACKUP_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -41,25 +43,27 @@ public final class Housekeeper {
   private final Frontiers frontiers;
   private final SegmentStore store;
   private final SpaceKeeper space;
+  private final MarkKeeper mark;
+  private final ArchiveDeadline deadline;
   private final EpochStarter epochStarter;
   private final WaitList requests;
   private final AtomicBoolean sweepWanted = new AtomicBoolean();
   private volatile boolean refusing;
-
-  private boolean markIsBehind;
-  private long markDueNanos;
 
   public Housekeeper(
       LogContext context,
       Frontiers frontiers,
       SegmentStore store,
       EpochStarter epochStarter,
-      long maxLogBytes) {
+      long maxLogBytes,
+      long archiveTimeoutNanos) {
     this.context = context;
     this.health = context.health();
     this.frontiers = frontiers;
     this.store = store;
     this.space = new SpaceKeeper(context, frontiers, store, maxLogBytes);
+    this.mark = new MarkKeeper(context, frontiers, store);
+    this.deadline = new ArchiveDeadline(context, frontiers, store, archiveTimeoutNanos);
     this.epochStarter = epochStarter;
     this.requests = new WaitList(context);
   }
@@ -117,7 +121,7 @@ public final class Housekeeper {
     } else if (first instanceof Request.Cut cut) {
       cut(cut);
     } else if (first instanceof Request.Snapshot snapshot) {
-      store.retention().add(snapshot.pin);
+      store.retention().add(snapshot.pin, store.chain().firstLsn());
       long durableLsn = frontiers.durableLsn(); // before the chain, which must cover it
       snapshot.moment = new Request.Moment(store.state(), store.chain(), durableLsn);
       answer(snapshot);
@@ -158,7 +162,8 @@ public final class Housekeeper {
       }
     }
     store.retain(claims, frontiers.durableLsn());
-    space.publishLimits();
+    space.discardLeftovers();
+    mark.checkInPlace();
     group.forEach(this::answer);
   }
 
@@ -170,28 +175,66 @@ public final class Housekeeper {
       cut.refuse(e);
     }
     if (needed) {
-      drain();
+      drain(Clock.FOREVER);
       health.checkNotFailed();
       try {
         // A caller that has met an error may have gone on to commit, and must not lose that record.
         if (!cut.callerHasLeft) {
-          store.beginEpoch(cut.fromLsn, frontiers.reservedLsn());
-          epochStarter.startEpoch(); // after the trim, so that the archive gets the shorter file
-          store.discardLeftovers();
+          beginEpoch(cut.fromLsn);
         }
       } catch (SegmentStore.EpochRefusedException e) {
         cut.refuse(e);
       }
       admitAppends();
+      space.discardLeftovers();
     }
     answer(cut);
   }
 
-  /** Stops appends, and waits until those that were accepted are durable or the log has failed. */
-  private void drain() throws IOException {
+  private void beginEpoch(long endLsn) throws IOException {
+    store.beginEpoch(endLsn, frontiers.reservedLsn(), frontiers.reservedLsn());
+    epochStarter.startEpoch(); // after the trim, so that the archive gets the shorter file
+  }
+
+  /** Lets the archive have the records of a drained log's head, unless no epoch can be started. */
+  public void finishHead() throws IOException {
+    long endLsn = frontiers.reservedLsn();
+    if (endLsn > ArchiveDeadline.LAST_LSN) {
+      deadline.reportMissed("the log has used half of all LSNs", null);
+    } else if (!health.hasFailed() && endLsn > store.chain().head().baseLsn()) {
+      try {
+        beginEpoch(endLsn);
+      } catch (SegmentStore.EpochRefusedException e) {
+        deadline.reportMissed("no segment can be started", e.getCause());
+      }
+    }
+  }
+
+  /** An encoder may wait for a thread whose append the pause holds up, so the pause has a limit. */
+  private void meetDeadline() throws IOException {
+    if (drain(APPEND_PATIENCE_NANOS)) {
+      finishHead();
+    } else {
+      deadline.reportMissed("an append does not end", null);
+    }
+    admitAppends();
+    deadline.postpone();
+  }
+
+  /**
+   * Stops appends, and waits until those that were accepted are durable or the log has failed.
+   *
+   * @return false if one of them was still unfinished after this long
+   */
+  private boolean drain(long patienceNanos) throws IOException {
     frontiers.pauseAppends();
+    long startNanos = context.clock().nanoTime();
     for (int attempt = 0; !frontiers.isDrained(); ) {
-      forceMarkIfDue();
+      if (context.clock().nanosLeft(startNanos, patienceNanos) <= 0
+          && frontiers.publishedLsn() < frontiers.reservedLsn()) {
+        return false;
+      }
+      mark.forceIfDue();
       long durableLsn = frontiers.durableLsn();
       if (durableLsn < frontiers.reservedLsn() && !health.hasFailed()) {
         frontiers.restHousekeeper(Long.MAX_VALUE, durableLsn + 1, APPEND_POLL_NANOS);
@@ -199,6 +242,7 @@ public final class Housekeeper {
         attempt = Backoff.pause(context.clock(), attempt);
       }
     }
+    return true;
   }
 
   private void doChores() throws IOException {
@@ -207,39 +251,33 @@ public final class Housekeeper {
         sweep();
       }
       space.work();
-      forceMarkIfDue();
+      mark.forceIfDue();
+      if (deadline.isDue()) {
+        meetDeadline();
+      }
+      store.directory().checkOwned(); // To the work above, a lost directory is one more refusal.
     }
   }
 
   private void sweep() throws IOException {
+    if (store.retention().startOverIfArchiveIsLost()) {
+      context.archiver().wake();
+    }
     store.retain(store.state().claims(), frontiers.durableLsn());
-  }
-
-  private void forceMarkIfDue() throws IOException {
-    long nowNanos = context.clock().nanoTime();
-    if (markIsBehind && nowNanos - markDueNanos >= 0 && !health.hasFailed()) {
-      markIsBehind = false;
-      store.control().forceMark(frontiers.durableLsn());
-    }
-    if (!markIsBehind && frontiers.durableLsn() > store.control().forcedMarkLsn()) {
-      markIsBehind = true;
-      markDueNanos = nowNanos + MARK_DELAY_NANOS;
-    }
+    space.discardLeftovers();
   }
 
   /** Sleeps unless there is work. Those who bring some wake the thread. */
   private void rest() {
-    long nanos = space.nanosUntilWork();
-    if (markIsBehind) {
-      nanos = Math.min(nanos, markDueNanos - context.clock().nanoTime());
-    }
+    long nanos =
+        Math.min(space.nanosUntilWork(), Math.min(mark.nanosUntilDue(), deadline.nanosLeft()));
     if (requests.oldest() != null) {
       nanos = Math.min(nanos, BACKUP_POLL_NANOS);
     }
     // Looked at last: a lock that parks, inside a call to the disk, may have used up an unpark.
     if (nanos > 0 && !sweepWanted.get() && nextRequest() == null && health.isRunning()) {
-      long markLsn = markIsBehind ? Long.MAX_VALUE : store.control().forcedMarkLsn() + 1;
-      frontiers.restHousekeeper(space.awaitedWrittenLsn(), markLsn, nanos);
+      long durableLsn = Math.min(mark.awaitedLsn(), deadline.awaitedLsn());
+      frontiers.restHousekeeper(space.awaitedWrittenLsn(), durableLsn, nanos);
     }
   }
 
@@ -250,16 +288,18 @@ public final class Housekeeper {
   public void finishWork() throws IOException {
     refusing = true;
     requests.wakeAll();
-    drain();
+    drain(Clock.FOREVER);
     while (store.retention().isPinned()) {
-      forceMarkIfDue();
+      mark.forceIfDue();
       context.housekeeper().park(BACKUP_POLL_NANOS);
     }
   }
 
   /** Frees what can be freed and forces the mark, once all else has stopped. */
   public void leaveTidy() throws IOException {
+    mark.checkInPlace();
     sweep();
+    store.timeline().store(store.directory(), store.chain(), frontiers.durableLsn());
     store.control().forceMark(frontiers.durableLsn());
   }
 }

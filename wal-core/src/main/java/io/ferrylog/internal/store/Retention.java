@@ -20,12 +20,17 @@ public final class Retention {
   public static final class Pin {
     /** A field, so that a thread with no stack left can set it. */
     public volatile boolean released;
+
+    private long fromLsn;
   }
 
   private final boolean archives;
   private final LentFiles lent;
   private final List<Pin> pins = new CopyOnWriteArrayList<>();
   private volatile long archivedSequence;
+
+  /** Set by the archiver, until the thread that removes files has acted on it. */
+  private volatile boolean archiveIsLost;
 
   /** The segment that the archiver is working on, unless a cut has changed it since. */
   private @Nullable SegmentHeader offered;
@@ -37,7 +42,8 @@ public final class Retention {
   }
 
   /** For the thread that removes files. */
-  void add(Pin pin) {
+  void add(Pin pin, long fromLsn) {
+    pin.fromLsn = fromLsn;
     pins.removeIf(old -> old.released);
     pins.add(pin);
   }
@@ -46,9 +52,32 @@ public final class Retention {
     return !pins.isEmpty() && pins.stream().anyMatch(pin -> !pin.released);
   }
 
+  /** Returns the newest segment that the archive has taken, or 0. */
+  long archivedSequence() {
+    return archiveIsLost ? 0 : archivedSequence;
+  }
+
+  /** Has all segments offered again, once {@link #startOverIfArchiveIsLost} has been called. */
+  void noteArchiveIsLost() {
+    archiveIsLost = true;
+  }
+
+  /**
+   * Returns whether the archiver has to be woken. For the thread that removes files, which may have
+   * been about to reuse a segment that would now be offered.
+   */
+  boolean startOverIfArchiveIsLost() {
+    boolean isLost = archiveIsLost;
+    if (isLost) {
+      archivedSequence = 0;
+      archiveIsLost = false;
+    }
+    return isLost;
+  }
+
   /** Lends the archiver the next segment, if one is finished. */
   synchronized @Nullable SegmentHeader offer(Chain chain, long durableLsn) {
-    offered = awaitingArchive(chain, durableLsn);
+    offered = archiveIsLost ? null : awaitingArchive(chain, durableLsn);
     if (offered != null) {
       lent.lend(offered.sequence());
     }
@@ -79,14 +108,22 @@ public final class Retention {
 
   /** Returns the oldest finished segment that the archive still has to take. */
   public @Nullable SegmentHeader awaitingArchive(Chain chain, long durableLsn) {
-    int index = chain.countThrough(archivedSequence);
+    int index = chain.countThrough(archivedSequence());
     return archives && chain.isFinished(index, durableLsn) ? chain.segments().get(index) : null;
+  }
+
+  /** Returns where the durable records start that the archive lacks, or else where they end. */
+  public long unarchivedLsn(Chain chain, long durableLsn) {
+    int index = chain.countThrough(archivedSequence());
+    return archives && index < chain.segments().size()
+        ? Math.min(chain.segments().get(index).baseLsn(), durableLsn)
+        : durableLsn;
   }
 
   /** Returns where the log may start, given these claims. */
   Start startFor(Claims claims, Chain chain, long durableLsn) {
     long firstLsn = Math.max(chain.startLsn(), claims.neededLsn());
-    long archived = archivedSequence;
+    long archived = archivedSequence();
     boolean pinned = isPinned();
     int index = 0;
     while (!pinned
@@ -102,6 +139,9 @@ public final class Retention {
   public long retainedBytes(Chain chain, long durableLsn, long endLsn) {
     SegmentHeader unarchived = awaitingArchive(chain, durableLsn);
     long fromLsn = unarchived == null ? Long.MAX_VALUE : unarchived.baseLsn();
+    for (Pin pin : pins) {
+      fromLsn = pin.released ? fromLsn : Math.min(fromLsn, pin.fromLsn);
+    }
     return chain.bytesBetween(Math.min(fromLsn, chain.firstLsn()), endLsn);
   }
 

@@ -2,7 +2,7 @@ package io.ferrylog.internal.store;
 
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.ControlFile;
-import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.LockedDirectory;
 import io.ferrylog.internal.directory.SegmentFile;
 import io.ferrylog.internal.directory.SegmentReader;
 import io.ferrylog.internal.directory.Survey;
@@ -10,12 +10,15 @@ import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.disk.DiskFullException;
 import io.ferrylog.internal.disk.SyncNotBegunException;
+import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.RemovedRange;
 import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Resources;
 import io.ferrylog.internal.space.Leftovers;
 import io.ferrylog.internal.space.LentFiles;
@@ -28,6 +31,7 @@ import io.ferrylog.internal.space.WriteModes;
 import io.ferrylog.internal.space.Zeros;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -48,8 +52,11 @@ public final class SegmentStore implements Closeable {
     }
   }
 
-  private final LogDirectory directory;
+  private final LockedDirectory directory;
   private final StoreSettings settings;
+  private final WriteModes modes;
+  private final Clock clock;
+  private final Timeline timeline;
   private final AtomicReference<Chain> chain;
   private final SparePool spares;
   private final SpareMaker maker;
@@ -60,13 +67,22 @@ public final class SegmentStore implements Closeable {
   private final SegmentReader reader;
   private final Resources resources = new Resources();
   private final ControlFile control;
+  private volatile long reserveBytes;
 
   /** Takes charge of a directory that has been surveyed under its lock. */
   public SegmentStore(
-      LogDirectory directory, StoreSettings settings, WriteModes modes, Survey survey, Zeros zeros)
+      LockedDirectory directory,
+      StoreSettings settings,
+      WriteModes modes,
+      Survey survey,
+      Zeros zeros,
+      Clock clock)
       throws IOException {
     this.directory = directory;
     this.settings = settings;
+    this.modes = modes;
+    this.clock = clock;
+    this.timeline = new Timeline(clock, settings.archives());
     this.load = new LoadGauge(settings.bulkBytes());
     this.chain = new AtomicReference<>(survey.chain());
     this.spares = resources.add(new SparePool(directory, settings, modes));
@@ -85,16 +101,33 @@ public final class SegmentStore implements Closeable {
         leftovers.add(file.sequence(), false);
       }
     }
-    this.control =
-        resources.add(ControlFile.open(directory, survey.control(), settings.mapsMark()));
+    this.control = resources.add(ControlFile.open(directory, survey.control(), modes.mapped()));
   }
 
-  public LogDirectory directory() {
+  public LockedDirectory directory() {
     return directory;
   }
 
   public StoreSettings settings() {
     return settings;
+  }
+
+  public WriteModes modes() {
+    return modes;
+  }
+
+  public Timeline timeline() {
+    return timeline;
+  }
+
+  /** Returns about how much all files but the ring take on the disk. It does no I/O. */
+  public long fileBytes() {
+    return ControlImage.FILE_BYTES + chain().fileBytes() + reserveBytes;
+  }
+
+  /** Brings {@link #fileBytes} up to date with the spares. */
+  void countReserve() {
+    reserveBytes = maker.reserveBytes();
   }
 
   public Chain chain() {
@@ -152,6 +185,11 @@ public final class SegmentStore implements Closeable {
     return maker.standbys().replace(segment.sequence(), segment.offsetOf(endLsn));
   }
 
+  /** As {@link SpareMaker#renumber}, for recovery. The epoch that it begins syncs the directory. */
+  public void renumberSpares() throws IOException {
+    maker.renumber();
+  }
+
   /** Notes, without forcing it, that all below an LSN is durable. For the flusher. */
   public void storeMark(long lsn) throws IOException {
     control.storeMark(lsn);
@@ -163,17 +201,25 @@ public final class SegmentStore implements Closeable {
    * pool's first spare, for the sink to take, and what was cut off waits for {@link
    * #discardLeftovers}.
    *
-   * @param reachedLsn the end of the old epoch's records, including those that are given up
+   * @param durableLsn the end of the durable records, including those that are given up
+   * @param reachedLsn the highest LSN that the old epoch is known to have reached
    * @throws EpochRefusedException if there is no space or no descriptor
    */
-  public void beginEpoch(long endLsn, long reachedLsn) throws IOException {
+  public void beginEpoch(long endLsn, long durableLsn, long reachedLsn) throws IOException {
     Chain old = chain();
     ControlState state = state();
     Spare spare = provideSpare();
     long baseLsn = old.segments().isEmpty() ? Lsns.FIRST : Lsns.nextEpochBase(reachedLsn);
+    List<RemovedRange> removed =
+        old.removedAt(endLsn, durableLsn, state.start().archivedSequence());
     SegmentHeader head =
         SegmentHeader.startingEpoch(
-            state, spare.sequence(), baseLsn, spare.capacityBytes(), old.linkAt(endLsn));
+            state,
+            spare.sequence(),
+            baseLsn,
+            spare.capacityBytes(),
+            old.linkAt(endLsn),
+            new SegmentHeader.Beginning(clock.currentTimeMillis(), removed));
     Chain next = old.continuedBy(head);
     int kept = next.segments().size() - 1;
     SegmentHeader last = kept > 0 ? next.segments().get(kept - 1) : null;
@@ -236,7 +282,7 @@ public final class SegmentStore implements Closeable {
     }
   }
 
-  /** Makes the claims durable, and then removes what nothing keeps any longer. */
+  /** Makes the claims durable, and then makes leftovers of what nothing keeps any longer. */
   void retain(Claims claims, long durableLsn) throws IOException {
     Chain old = chain();
     ControlState state = state();
@@ -252,12 +298,15 @@ public final class SegmentStore implements Closeable {
       SegmentHeader freed = old.segments().get(i);
       leftovers.add(freed.sequence(), old.endLsn(i) == freed.fullLsn());
     }
-    discardLeftovers();
   }
 
   /** Recycles or deletes the segments that have left the chain, as far as that is not refused. */
   public void discardLeftovers() throws IOException {
-    maker.discardLeftovers();
+    discardLeftovers(Leftovers.Interlude.NONE);
+  }
+
+  void discardLeftovers(Leftovers.Interlude interlude) throws IOException {
+    maker.discardLeftovers(interlude);
     reader.keepOnly(chain()); // again, since a reader with an older chain may have opened one
   }
 

@@ -5,6 +5,7 @@ import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.frontier.Line;
 import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.runtime.Health;
 import io.ferrylog.internal.runtime.LogContext;
 import io.ferrylog.internal.space.SpareMaker;
 import io.ferrylog.internal.space.SparePlan;
@@ -23,6 +24,7 @@ final class SpaceKeeper {
   private static final long SURPLUS_DELAY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final Clock clock;
+  private final Health health;
   private final Frontiers frontiers;
   private final Line line;
   private final SegmentStore store;
@@ -40,6 +42,7 @@ final class SpaceKeeper {
 
   SpaceKeeper(LogContext context, Frontiers frontiers, SegmentStore store, long maxLogBytes) {
     this.clock = context.clock();
+    this.health = context.health();
     this.frontiers = frontiers;
     this.line = frontiers.line();
     this.store = store;
@@ -49,9 +52,7 @@ final class SpaceKeeper {
     this.surplusDueNanos = clock.nanoTime();
   }
 
-  /** Does a bounded amount of what is due. */
-  void work() throws IOException {
-    long nowNanos = clock.nanoTime();
+  private void takeNeeds() {
     long askedLsn = line.takeDemand();
     if (askedLsn > 0) {
       demandLsn = Math.max(demandLsn, askedLsn);
@@ -60,11 +61,17 @@ final class SpaceKeeper {
     plan.setNeeded(Math.max(demandLsn, frontiers.reservedLsn()));
     plan.setLoad(
         store.load().isBulk(frontiers.writtenLsn() - frontiers.durableLsn()), demandLsn > 0);
+  }
+
+  /** Does a bounded amount of what is due. */
+  void work() throws IOException {
+    long nowNanos = clock.nanoTime();
+    takeNeeds();
     if (retryIsPlanned && nowNanos - retryDueNanos >= 0) {
       retryIsPlanned = false;
       retryDelayNanos = Math.min(2 * retryDelayNanos, LAST_RETRY_NANOS);
       maker.tryAgain();
-      store.discardLeftovers();
+      discardLeftovers();
     }
     if (maker.hasWork()) {
       maker.step();
@@ -74,6 +81,24 @@ final class SpaceKeeper {
     publishLimits();
     settleDemand(nowNanos);
     planRetry(nowNanos);
+  }
+
+  /** Frees what has left the chain. Deleting can be slow, so appends get their space meanwhile. */
+  void discardLeftovers() throws IOException {
+    store.discardLeftovers(this::keepUp);
+    publishLimits();
+  }
+
+  /** Makes one spare at most, so that no load can keep the leftovers from ever being done. */
+  private void keepUp() throws IOException {
+    takeNeeds();
+    maker.tryAgain();
+    long readyLsn = maker.readyEndLsn();
+    while (health.isRunning() && maker.hasWork() && maker.readyEndLsn() <= readyLsn) {
+      maker.step();
+      takeNeeds();
+    }
+    publishLimits();
   }
 
   private void settleDemand(long nowNanos) {
@@ -115,6 +140,7 @@ final class SpaceKeeper {
   }
 
   void publishLimits() {
+    store.countReserve();
     line.setLimits(maker.readyEndLsn(), capLsn());
   }
 
@@ -130,7 +156,7 @@ final class SpaceKeeper {
 
   /** Returns how long the housekeeper may sleep, as far as space is concerned. */
   long nanosUntilWork() {
-    if (maker.hasWork() || line.hasDemand()) {
+    if (maker.hasWork() || line.hasDemand() || demandLsn > 0) {
       return 0;
     }
     long nowNanos = clock.nanoTime();

@@ -9,14 +9,14 @@ import org.junit.jupiter.api.Test;
 
 class RhythmTest {
   private final ManualClock clock = new ManualClock();
-  private final Rhythm rhythm = new Rhythm(clock);
+  private final Rhythm rhythm = new Rhythm();
 
   /** Commits after a pause, and returns whether the committer would have spun. */
   private boolean commitAfter(long pauseMicros) {
     clock.advance(Duration.ofNanos(1000 * pauseMicros));
-    boolean spins = rhythm.noteArrival();
+    boolean spins = rhythm.noteArrival(clock.nanoTime());
     clock.advance(Duration.ofNanos(100_000));
-    rhythm.noteReturn();
+    rhythm.noteReturn(clock.nanoTime());
     return spins;
   }
 

@@ -26,7 +26,15 @@ public final class Parts {
   private static final Ring RING = Race.get(() -> Ring.inPrivateMemory(RING_BYTES));
   private static final SegmentHeader HEAD =
       new SegmentHeader(
-          new UUID(1, 1), 1, 1, 1, BASE_LSN, RING_BYTES, BASE_LSN, SegmentHeader.Parent.NONE);
+          new UUID(1, 1),
+          1,
+          1,
+          1,
+          BASE_LSN,
+          RING_BYTES,
+          BASE_LSN,
+          SegmentHeader.Parent.NONE,
+          SegmentHeader.Beginning.UNKNOWN);
 
   private Parts() {}
 

@@ -59,6 +59,12 @@ public final class KvStore implements Closeable {
 
   private Snapshot lastSnapshot() throws IOException {
     Optional<Checkpoint> checkpoint = wal.lastCheckpoint();
+    if (checkpoint.isEmpty() && !wal.startsAtFirstRecord()) {
+      throw new IOException(
+          "The log in "
+              + wal.directory()
+              + " has no checkpoint and lacks its oldest records. Restore it on top of a backup");
+    }
     if (checkpoint.isEmpty()) {
       return new Snapshot(Map.of(), wal.firstLsn());
     }

@@ -49,8 +49,11 @@ final class SnapshotFiles {
       channel.force(true);
     }
     // Without this, a power cut could keep the checkpoint and lose the name that it refers to.
-    try (FileChannel channel = FileChannel.open(directory, READ)) {
-      channel.force(true);
+    // Windows cannot open a directory, and has stored the name with the file's force.
+    if (!System.getProperty("os.name", "").startsWith("Windows")) {
+      try (FileChannel channel = FileChannel.open(directory, READ)) {
+        channel.force(true);
+      }
     }
     return file.getFileName().toString();
   }

@@ -31,6 +31,7 @@ class DocumentedCodeTest {
       import static java.nio.charset.StandardCharsets.*;
       import io.ferrylog.*;
       import io.ferrylog.error.*;
+      import java.io.*;
       import java.nio.*;
       import java.nio.file.*;
       import java.time.*;
@@ -53,9 +54,18 @@ class DocumentedCodeTest {
   }
 
   @TestFactory
+  Stream<DynamicTest> theOperationsPagesCodeRuns() throws IOException {
+    return blocksWithOpenLog("docs/operations.md");
+  }
+
+  @TestFactory
   Stream<DynamicTest> theGuidesCodeRuns() throws IOException {
+    return blocksWithOpenLog("docs/guide.md");
+  }
+
+  private Stream<DynamicTest> blocksWithOpenLog(String page) throws IOException {
     String withOpenLog = "try (Wal wal = Wal.open(directory.resolveSibling(\"wal\"))) { BODY }";
-    return blocksOf("docs/guide.md", PROGRAM.replace("BODY", withOpenLog));
+    return blocksOf(page, PROGRAM.replace("BODY", withOpenLog));
   }
 
   private Stream<DynamicTest> blocksOf(String page, String program) throws IOException {

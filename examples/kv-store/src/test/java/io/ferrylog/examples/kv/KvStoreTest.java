@@ -226,4 +226,15 @@ class KvStoreTest {
       threads.shutdown();
     }
   }
+
+  @Test
+  void logThatLacksItsFirstRecordsAndACheckpointIsRefused(@TempDir Path log) throws IOException {
+    try (Wal wal = Wal.open(log)) {
+      wal.append(new byte[1]);
+      wal.truncateBefore(wal.nextLsn());
+    }
+
+    assertThatThrownBy(() -> KvStore.open(log, WalOptions.defaults()))
+        .hasMessageContaining("lacks its oldest records");
+  }
 }

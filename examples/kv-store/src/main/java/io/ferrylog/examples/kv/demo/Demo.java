@@ -11,7 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -22,12 +22,12 @@ public final class Demo {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private final Path directory;
-  private final Scoreboard scoreboard;
+
   private final PrintStream out;
 
-  Demo(Path directory, PrintStream out) throws IOException {
+  Demo(Path directory, PrintStream out) {
     this.directory = directory;
-    this.scoreboard = new Scoreboard(directory);
+
     this.out = out;
   }
 
@@ -51,12 +51,15 @@ public final class Demo {
     Process store = StoreProcess.start(directory);
     long startNanos;
     try {
-      await(store, () -> scoreboard.commits() > 0);
+      await(store, scoreboard -> scoreboard.commits() > 0);
       startNanos = System.nanoTime();
-      await(store, () -> scoreboard.checkpoints() > 0 && since(startNanos).compareTo(loadTime) > 0);
+      await(
+          store,
+          scoreboard -> scoreboard.checkpoints() > 0 && since(startNanos).compareTo(loadTime) > 0);
     } finally {
       store.destroyForcibly().waitFor(); // SIGKILL
     }
+    Scoreboard scoreboard = Scoreboard.read(directory);
     double commits = (double) scoreboard.commits();
     print("kill -9 %d", store.pid());
     print("  acknowledged commits  %,10.0f", commits);
@@ -69,6 +72,7 @@ public final class Demo {
   boolean recoverAndCheck() throws IOException {
     print("Recovering from the last snapshot and the log");
     long startNanos = System.nanoTime();
+    Scoreboard scoreboard = Scoreboard.read(directory);
     List<String> faults = new ArrayList<>();
     try (KvStore store = StoreProcess.openStore(directory)) {
       print("  recovery time         %,10d ms", since(startNanos).toMillis());
@@ -85,10 +89,10 @@ public final class Demo {
     return faults.isEmpty();
   }
 
-  private static void await(Process store, BooleanSupplier condition)
+  private void await(Process store, Predicate<Scoreboard> condition)
       throws IOException, InterruptedException {
     long startNanos = System.nanoTime();
-    while (!condition.getAsBoolean()) {
+    while (!condition.test(Scoreboard.read(directory))) {
       if (store.waitFor(10, TimeUnit.MILLISECONDS)) {
         throw new IOException("The store ended by itself, with status " + store.exitValue());
       }

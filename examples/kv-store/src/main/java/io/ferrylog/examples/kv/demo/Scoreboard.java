@@ -14,8 +14,8 @@ import java.nio.file.Path;
 import java.util.stream.IntStream;
 
 /**
- * What the store's process has acknowledged, in a file that both processes map. An update costs no
- * system call, and outlives {@code kill -9}.
+ * What the store's process has acknowledged, in a file that it maps. An update costs no system
+ * call, and outlives {@code kill -9}.
  */
 final class Scoreboard {
   private static final VarHandle LONGS =
@@ -28,10 +28,28 @@ final class Scoreboard {
 
   private final ByteBuffer slots;
 
-  Scoreboard(Path directory) throws IOException {
-    try (var file = FileChannel.open(directory.resolve("scoreboard"), CREATE, READ, WRITE)) {
-      slots = file.map(FileChannel.MapMode.READ_WRITE, 0, BYTES);
+  private Scoreboard(ByteBuffer slots) {
+    this.slots = slots;
+  }
+
+  /** For the store's process. */
+  static Scoreboard map(Path directory) throws IOException {
+    try (FileChannel file = open(directory)) {
+      return new Scoreboard(file.map(FileChannel.MapMode.READ_WRITE, 0, BYTES));
     }
+  }
+
+  /** Returns a copy, and no mapping, which would keep Windows from deleting the file. */
+  static Scoreboard read(Path directory) throws IOException {
+    try (FileChannel file = open(directory)) {
+      ByteBuffer copy = ByteBuffer.allocateDirect(BYTES);
+      file.read(copy, 0);
+      return new Scoreboard(copy);
+    }
+  }
+
+  private static FileChannel open(Path directory) throws IOException {
+    return FileChannel.open(directory.resolve("scoreboard"), CREATE, READ, WRITE);
   }
 
   long acknowledged(int client) {

@@ -15,7 +15,7 @@ final class StoreProcess {
 
   private StoreProcess(Path directory) throws IOException {
     this.store = openStore(directory);
-    this.scoreboard = new Scoreboard(directory);
+    this.scoreboard = Scoreboard.map(directory);
   }
 
   static KvStore openStore(Path directory) throws IOException {

@@ -34,7 +34,7 @@ class DemoTest {
     try (KvStore store = StoreProcess.openStore(directory)) {
       Orders.place(store, 7, 1);
     }
-    new Scoreboard(directory).setAcknowledged(7, 2);
+    Scoreboard.map(directory).setAcknowledged(7, 2);
 
     assertThat(demo().recoverAndCheck()).isFalse();
     assertThat(output.toString(UTF_8)).contains("client/7/order/2 is lost", "FAILED");

@@ -1,0 +1,79 @@
+package io.ferrylog.cli;
+
+import io.ferrylog.internal.archive.Catalog;
+import io.ferrylog.internal.archive.Pruning;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.recovery.BaseBackup;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Shows, and on request carries out, a {@link Pruning}. */
+@Command(
+    name = "prune",
+    description = "Shows which files of an archive are not needed from a backup or an LSN on.")
+final class Prune implements Subcommand {
+  @Parameters(paramLabel = "ARCHIVE", description = "The archive's directory.")
+  private Path archive = Path.of("");
+
+  @Option(
+      names = "--before",
+      paramLabel = "LSN",
+      converter = Converters.Lsn.class,
+      description = "Keep all from here on, in place of --backup.")
+  private @Nullable Long beforeLsn;
+
+  @Option(
+      names = "--backup",
+      paramLabel = "DIRECTORY",
+      description = "Keep what it takes to roll this backup forward.")
+  private @Nullable Path backup;
+
+  @Option(
+      names = "--history",
+      paramLabel = "NAME",
+      converter = Converters.HistoryName.class,
+      description = "The history to keep. Others that end before the LSN go whole.")
+  private @Nullable Long history;
+
+  @Option(names = "--apply", description = "Delete them.")
+  private boolean apply;
+
+  @Override
+  public int run(Terminal terminal) throws IOException {
+    LogDirectory directory = Directories.existing(archive);
+    if (!Catalog.isArchive(directory)) {
+      throw new FileSystemException(directory.path().toString(), null, "it is no archive");
+    }
+    Catalog catalog = Catalog.read(directory);
+    Pruning pruning = Pruning.plan(catalog, firstNeededLsn(catalog), history);
+    if (apply) {
+      pruning.apply();
+    }
+    terminal.line(
+        "%s %s, of %s",
+        apply ? "Deleted" : "Would delete",
+        ArchiveInfo.describe(pruning.doomed()),
+        ArchiveInfo.describe(catalog.segments()));
+    if (!apply) {
+      terminal.line("Nothing was changed. To do this, add --apply.");
+    }
+    return Main.OK;
+  }
+
+  private long firstNeededLsn(Catalog catalog) throws IOException {
+    if (beforeLsn != null && backup == null) {
+      return beforeLsn;
+    }
+    if (beforeLsn != null || backup == null) {
+      throw new IllegalArgumentException("Give one of --backup and --before");
+    }
+    BaseBackup base = BaseBackup.read(Directories.existing(backup));
+    base.checkBelongsTo(catalog);
+    return base.endLsn();
+  }
+}

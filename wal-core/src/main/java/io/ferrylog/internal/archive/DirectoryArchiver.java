@@ -1,0 +1,199 @@
+package io.ferrylog.internal.archive;
+
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.Seals;
+import io.ferrylog.internal.directory.SegmentFile;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.disk.GentleCopy;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.format.SegmentSeal;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies segments into a directory, which other processes may be writing to as well. A file there
+ * is replaced only by one that has all of its bytes. Thread-safe.
+ */
+public final class DirectoryArchiver {
+  private static final Pattern DRAFT_NAME = Pattern.compile("ferrylog\\.[0-9a-f-]{36}\\.draft");
+
+  private final Disk disk;
+  private final LogDirectory archive;
+
+  /** The log that the directory was found to be fit for, and a file that it had then. */
+  private record Checked(UUID logId, long sequence) {}
+
+  private volatile @Nullable Checked checked;
+
+  public DirectoryArchiver(LogDirectory archive) {
+    this.disk = archive.disk();
+    this.archive = archive;
+  }
+
+  /** Returns whether the archive has a segment of this name. */
+  public boolean hasCopy(String fileName) throws IOException {
+    long sequence = LogDirectory.sequenceOf(fileName);
+    return sequence >= 0 && SegmentFile.read(archive, sequence) != null;
+  }
+
+  /** Returns once the archive durably has the segment's records. */
+  public void archive(Path file) throws IOException {
+    LogDirectory log = new LogDirectory(disk, Objects.requireNonNull(file.getParent()));
+    long sequence = LogDirectory.sequenceOf(String.valueOf(file.getFileName()));
+    SegmentFile source = sequence < 0 ? null : SegmentFile.read(log, sequence);
+    SegmentHeader header = source == null ? null : source.header();
+    if (source == null || header == null) {
+      throw new FileSystemException(file.toString(), null, "it is no segment of a log");
+    }
+    SegmentSeal seal = Seals.find(log, header);
+    long storedEndLsn = header.endLsnOfFile(source.sizeBytes());
+    long endLsn = seal == null ? storedEndLsn : Math.min(storedEndLsn, seal.endLsn());
+
+    prepareFor(log, header.logId());
+    SegmentFile present = SegmentFile.read(archive, sequence);
+    if (present == null || present.sizeBytes() == 0 || !suffices(present, log, header, endLsn)) {
+      put(file, header, seal, endLsn, present != null);
+    }
+    archive.force(archive.segment(sequence)); // also one that another archiver has left
+    disk.syncDirectory(archive.path());
+    checked = new Checked(header.logId(), sequence);
+  }
+
+  /** It lists the directory, and so is skipped for as long as that still has the last copy. */
+  private void prepareFor(LogDirectory log, UUID logId) throws IOException {
+    Checked last = checked;
+    if (last != null
+        && last.logId.equals(logId)
+        && SegmentFile.read(archive, last.sequence) != null) {
+      return;
+    }
+    archive.createLike(log);
+    if (archive.has(archive.control())) {
+      throw refusal(archive.path(), "it holds a log, and an archive needs a directory of its own");
+    }
+    checkIsArchiveOf(logId);
+    archive.syncAncestors();
+    for (String name : disk.list(archive.path())) {
+      if (DRAFT_NAME.matcher(name).matches()) {
+        tryDelete(archive.path().resolve(name)); // If its writer lives, that one tries again.
+      }
+    }
+  }
+
+  private void checkIsArchiveOf(UUID logId) throws IOException {
+    for (long sequence : archive.listSegments()) {
+      SegmentFile file = SegmentFile.read(archive, sequence);
+      SegmentHeader header = file == null ? null : file.header();
+      if (header != null && header.logId().equals(logId)) {
+        return;
+      }
+      if (header != null) {
+        throw refusal(
+            archive.path(),
+            "it is the archive of log "
+                + header.logId()
+                + ", but this is log "
+                + logId
+                + ". Is the right volume mounted? A new log needs a new archive");
+      }
+    }
+  }
+
+  /** Returns whether the file that is there will do, and throws if it may not be replaced. */
+  private boolean suffices(SegmentFile present, LogDirectory log, SegmentHeader ours, long endLsn)
+      throws IOException {
+    Path path = archive.segment(ours.sequence());
+    SegmentHeader theirs = present.header();
+    if (theirs == null) {
+      throw refusal(path, "a file of this name is there, and is damaged. Move it away");
+    }
+    if (!theirs.logId().equals(ours.logId())
+        || theirs.salt() != ours.salt()
+        || theirs.baseLsn() != ours.baseLsn()) {
+      throw anotherHistory(path);
+    }
+    ArchivedSegment copy = ArchivedSegment.read(archive, theirs, present.sizeBytes());
+    SegmentSeal seal = copy.seal();
+    boolean isIntact =
+        seal != null
+            && present.sizeBytes() >= theirs.offsetOf(seal.endLsn())
+            && Seals.matches(archive, theirs, seal);
+    if (!isIntact && copy.endLsn() <= endLsn) {
+      return false;
+    }
+    if (!isIntact && seal != null) {
+      throw refusal(path, "a longer copy of this segment is there, and is damaged. Move it away");
+    }
+    long commonLsn = Math.min(endLsn, copy.endLsn());
+    if (Seals.checksum(log, ours, commonLsn) != Seals.checksum(archive, theirs, commonLsn)) {
+      throw anotherHistory(path);
+    }
+    return copy.endLsn() >= endLsn;
+  }
+
+  private void put(
+      Path file, SegmentHeader header, @Nullable SegmentSeal seal, long endLsn, boolean replaces)
+      throws IOException {
+    Path draft = archive.path().resolve("ferrylog." + UUID.randomUUID() + ".draft");
+    try {
+      disk.create(draft, disk.rightsOf(file));
+      int checksum = copy(file, draft, header.offsetOf(endLsn));
+      if (seal != null && seal.endLsn() == endLsn && seal.checksum() != checksum) {
+        throw new FileSystemException(file.toString(), null, "it changed while it was copied");
+      }
+      if (replaces) {
+        disk.rename(draft, archive.segment(header.sequence()));
+      } else {
+        disk.renameToNewName(draft, archive.segment(header.sequence()));
+      }
+    } finally {
+      tryDelete(draft);
+    }
+  }
+
+  /** Returns the checksum of the log's bytes among those that were copied. */
+  private int copy(Path from, Path to, long sizeBytes) throws IOException {
+    CRC32C crc = new CRC32C();
+    try (DiskFile source = disk.open(from, Disk.Access.READ)) {
+      GentleCopy.write(
+          disk,
+          to,
+          sizeBytes,
+          (piece, offset) -> {
+            if (!source.readFully(piece, offset)) {
+              throw new EOFException(from + " was shortened while it was copied");
+            }
+            crc.update(
+                piece.position(
+                    offset == 0 ? Math.min(piece.limit(), SegmentHeader.DATA_OFFSET) : 0));
+          });
+    }
+    return (int) crc.getValue();
+  }
+
+  private void tryDelete(Path draft) {
+    try {
+      disk.delete(draft);
+    } catch (IOException e) {
+      // The next archiver to start here removes it.
+    }
+  }
+
+  private static IOException anotherHistory(Path file) {
+    return refusal(
+        file, "another log or history has a file of this name. Give this log a new archive");
+  }
+
+  private static IOException refusal(Path file, String reason) {
+    return new FileAlreadyExistsException(file.toString(), null, reason);
+  }
+}

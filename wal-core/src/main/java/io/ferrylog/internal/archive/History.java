@@ -1,0 +1,128 @@
+package io.ferrylog.internal.archive;
+
+import io.ferrylog.internal.format.RemovedRange;
+import io.ferrylog.internal.format.SegmentHeader;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One line of epochs in an archive, from its oldest segment to one that nothing continues. */
+public final class History {
+  /**
+   * A segment, and how much of it belongs to the history.
+   *
+   * @param followsHole whether records are missing between the part before and this one
+   */
+  public record Part(ArchivedSegment segment, long endLsn, boolean followsHole) {
+    public SegmentHeader header() {
+      return segment.header();
+    }
+  }
+
+  private final Link last;
+  private final boolean wasRemoved;
+
+  History(Link last, boolean wasRemoved) {
+    this.last = last;
+    this.wasRemoved = wasRemoved;
+  }
+
+  /** Returns an epoch's salt as people see it. */
+  public static String nameOf(long epoch) {
+    return HexFormat.of().toHexDigits(epoch);
+  }
+
+  /** Returns the salt of its last epoch, by which it is known. */
+  public long id() {
+    return last.segment.header().salt();
+  }
+
+  public UUID logId() {
+    return last.segment.header().logId();
+  }
+
+  public long endLsn() {
+    return last.segment.endLsn();
+  }
+
+  /** Returns whether it ends in records that {@code truncateFrom} has removed. */
+  public boolean wasRemoved() {
+    return wasRemoved;
+  }
+
+  public boolean endsIn(List<RemovedRange> ranges) {
+    return ranges.stream().anyMatch(last.segment::endsIn);
+  }
+
+  /** Returns its segments, oldest first. Each call makes the list anew. */
+  public List<Part> parts() {
+    List<Part> parts = new ArrayList<>();
+    long endLsn = endLsn();
+    for (Link link = last; link != null; link = link.before) {
+      parts.add(link.upTo(endLsn));
+      endLsn = link.segment.header().parent().endLsn();
+    }
+    Collections.reverse(parts);
+    return parts;
+  }
+
+  /** Returns the part that has the byte at an LSN, if there is one. */
+  public @Nullable Part partAt(long lsn) {
+    long endLsn = endLsn();
+    for (Link link = last; link != null && lsn < endLsn; link = link.before) {
+      if (link.segment.baseLsn() <= lsn) {
+        Part part = link.upTo(endLsn);
+        return lsn < part.endLsn ? part : null;
+      }
+      endLsn = link.segment.header().parent().endLsn();
+    }
+    return null;
+  }
+
+  public boolean hasEpoch(long salt) {
+    return hasHeader(header -> header.salt() == salt);
+  }
+
+  /**
+   * Returns whether it has the records up to a place in an epoch, or starts right there.
+   *
+   * @param salt 0 for any epoch
+   */
+  public boolean passes(long salt, long endLsn) {
+    Part part = partAt(endLsn - 1);
+    return (part != null && (salt == 0 || part.header().salt() == salt))
+        || hasHeader(
+            header ->
+                header.parent().endLsn() == endLsn
+                    && (salt == 0 || header.parent().salt() == salt));
+  }
+
+  private boolean hasHeader(Predicate<SegmentHeader> test) {
+    for (Link link = last; link != null; link = link.before) {
+      if (test.test(link.segment.header())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns its name, its range and the beginning of its last epoch, for a person to choose by. */
+  @Override
+  public String toString() {
+    SegmentHeader.Beginning beginning = last.segment.header().beginning();
+    return nameOf(id())
+        + " (LSN "
+        + parts().get(0).header().firstFrameLsn()
+        + " to "
+        + endLsn()
+        + (beginning.isKnown()
+            ? ", last epoch begun " + Instant.ofEpochMilli(beginning.millis())
+            : "")
+        + ")";
+  }
+}

@@ -1,0 +1,58 @@
+package io.ferrylog.internal.archive;
+
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.format.SegmentSeal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A segment in its place among an archive's others. Links form trees, whose leaves are the ends of
+ * {@linkplain History histories}.
+ */
+final class Link {
+  final ArchivedSegment segment;
+
+  /** Its parent; or across a hole, the last segment before that; or null at the start. */
+  final @Nullable Link before;
+
+  /** Whether it comes after a segment that version 1.0.0 shortened and archived again. */
+  final boolean isCutOff;
+
+  /** Whether some later segment has all of this one in its history. */
+  boolean isContinued;
+
+  /** Takes its place after the other, and tells that if it is continued. */
+  Link(ArchivedSegment segment, @Nullable Link before) {
+    this.segment = segment;
+    this.before = before;
+    if (before == null) {
+      this.isCutOff = false;
+      return;
+    }
+    ArchivedSegment earlier = before.segment;
+    SegmentHeader.Parent parent = segment.header().parent();
+    SegmentSeal seal = earlier.seal();
+    boolean isParent =
+        earlier.header().salt() == parent.salt() && earlier.header().fullLsn() >= parent.endLsn();
+    // One that is too short and has no seal to say so is damaged, and ends no history.
+    boolean wasShortened = isParent && seal != null && !earlier.isFromBackup() && followsHole();
+    boolean branchesOff = seal != null && seal.endLsn() > parent.endLsn();
+    boolean wasRemoved =
+        earlier.removedAfter().stream()
+            .anyMatch(range -> range.contains(segment.header().salt(), segment.baseLsn()));
+    before.isContinued |= !wasShortened && !branchesOff && !wasRemoved;
+    this.isCutOff = before.isCutOff || (wasShortened && seal != null && seal.removed() == null);
+  }
+
+  /** Returns whether records are missing between the segment before and this one. */
+  boolean followsHole() {
+    SegmentHeader.Parent parent = segment.header().parent();
+    return before != null
+        && (before.segment.header().salt() != parent.salt()
+            || before.segment.endLsn() < parent.endLsn());
+  }
+
+  /** Returns what a history has of this segment, if its next one goes on from an LSN. */
+  History.Part upTo(long endLsn) {
+    return new History.Part(segment, Math.min(endLsn, segment.endLsn()), followsHole());
+  }
+}

@@ -1,0 +1,82 @@
+package io.ferrylog.internal.directory;
+
+import io.ferrylog.error.WalLockedException;
+import io.ferrylog.internal.disk.DirectoryLock;
+import io.ferrylog.internal.disk.Rights;
+import io.ferrylog.internal.format.ControlImage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the one writer's lock on a directory, once, and holds it until it is closed. It exists
+ * before the lock does, so that no error can come between the two. For one thread at a time.
+ */
+public final class Locker implements Closeable {
+  private final LogDirectory directory;
+  private @Nullable DirectoryLock lock;
+
+  public Locker(LogDirectory directory) {
+    this.directory = directory;
+  }
+
+  /** Makes the directory if need be. */
+  public LockedDirectory createAndLock() throws IOException {
+    directory.create(null);
+    return lock(directory.rightsOfFiles());
+  }
+
+  /** Creates nothing where there is no log. */
+  public LockedDirectory lockExisting() throws IOException {
+    directory.checkHoldsLog();
+    return lock(directory.rightsOfFiles());
+  }
+
+  /** Takes a directory that holds no log, for a copy, which gets the rights of its original. */
+  public LockedDirectory lockForCopyOf(LogDirectory original) throws IOException {
+    directory.createLike(original);
+    if (!directory.has(directory.lock())) {
+      checkIsFree(directory); // so that an archive is not given a lock file
+    }
+    LockedDirectory locked = lock(original.rightsOfFiles());
+    checkIsFree(locked);
+    return locked;
+  }
+
+  private static void checkIsFree(LogDirectory target) throws IOException {
+    if (target.holdsLog()) {
+      throw new FileAlreadyExistsException(
+          target.path().toString(), null, "it already holds a log");
+    }
+  }
+
+  private LockedDirectory lock(@Nullable Rights ofNewFiles) throws IOException {
+    lock = directory.disk().tryLock(directory.lock(), ofNewFiles);
+    if (lock == null) {
+      throw refusal("in this process or another");
+    }
+    OptionalLong owner = lock.findLiveOwner(directory.control(), ControlImage.OWNER_OFFSET);
+    if (owner.isPresent()) {
+      throw refusal("in process " + owner.getAsLong());
+    }
+    return new LockedDirectory(directory, lock);
+  }
+
+  private WalLockedException refusal(String where) {
+    return new WalLockedException(
+        "The log in "
+            + directory.path()
+            + " is open for writing, "
+            + where
+            + ". Close it there, or use Wal.openReadOnly");
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (lock != null) {
+      lock.close();
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package io.ferrylog.internal.log;
+
+import io.ferrylog.error.WalException;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.runtime.Host;
+import io.ferrylog.internal.runtime.LogContext;
+import io.ferrylog.internal.store.Archiver;
+import io.ferrylog.internal.store.Housekeeper;
+import io.ferrylog.internal.store.SegmentStore;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import org.jspecify.annotations.Nullable;
+
+/** What an open log does for its archive: when it starts, after a cut, and when it closes. */
+final class Archiving {
+  private final LogContext context;
+  private final Frontiers frontiers;
+  private final SegmentStore store;
+  private final Housekeeper housekeeper;
+  private final Appender appender;
+  private final @Nullable Archiver archiver;
+  private final boolean hasTimeout;
+
+  Archiving(
+      LogContext context,
+      Frontiers frontiers,
+      SegmentStore store,
+      Housekeeper housekeeper,
+      Appender appender,
+      LogSettings settings) {
+    this.context = context;
+    this.frontiers = frontiers;
+    this.store = store;
+    this.housekeeper = housekeeper;
+    this.appender = appender;
+    Archiver.Hook hook = settings.archiver();
+    this.archiver =
+        hook == null ? null : new Archiver(context, frontiers, store, housekeeper, hook);
+    this.hasTimeout = settings.archiveTimeoutNanos() != Clock.FOREVER;
+  }
+
+  void start() throws WalException {
+    if (archiver != null) {
+      archiver.start();
+      passOnCut();
+    }
+  }
+
+  /**
+   * The head's header says what {@code truncateFrom} has removed, and an empty head is never
+   * archived. So with a timeout, it gets a frame that holds no record.
+   */
+  void passOnCut() throws WalException {
+    if (hasUntoldCut()) {
+      appender.tryAppendSkip();
+    }
+  }
+
+  private boolean hasUntoldCut() {
+    SegmentHeader head = store.chain().head();
+    return hasTimeout
+        && !head.beginning().removed().isEmpty()
+        && frontiers.reservedLsn() == head.baseLsn();
+  }
+
+  /** With a timeout, gives the archive all of a drained log. For the housekeeper. */
+  void catchUp() throws IOException {
+    if (archiver != null && hasTimeout) {
+      housekeeper.finishHead();
+      archiver.awaitCaughtUp();
+    }
+  }
+
+  void stop() {
+    if (archiver != null) {
+      archiver.stop();
+    }
+  }
+
+  /** Warns of what a log that has closed should have archived, and has not. */
+  void reportLeftOut() {
+    Chain chain = store.chain();
+    long durableLsn = frontiers.durableLsn();
+    long fromLsn = store.retention().unarchivedLsn(chain, durableLsn);
+    boolean isStuck = context.archiver().isWorking();
+    String message =
+        "The log in "
+            + context.directory()
+            + " has closed"
+            + (isStuck ? " without its archiver, which did not end its call" : "");
+    if (fromLsn < durableLsn && (hasTimeout || isStuck)) {
+      message +=
+          ". The records from LSN "
+              + fromLsn
+              + " to LSN "
+              + chain.backward(durableLsn)
+              + ", in the segments from "
+              + LogDirectory.segmentName(chain.segmentAt(fromLsn).sequence())
+              + " on, are not archived, and will be offered at the next opening";
+      Host.log(Level.WARNING, message, null);
+    } else if (hasUntoldCut()) {
+      message +=
+          ". It had no room to tell the archive what truncateFrom has removed, and does that at the next opening";
+      Host.log(Level.WARNING, message, null);
+    } else if (isStuck) {
+      Host.log(Level.WARNING, message, null);
+    }
+  }
+}

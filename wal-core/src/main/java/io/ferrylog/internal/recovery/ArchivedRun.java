@@ -1,0 +1,98 @@
+package io.ferrylog.internal.recovery;
+
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.archive.ArchivedSegment;
+import io.ferrylog.internal.archive.History;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.Seals;
+import io.ferrylog.internal.directory.SegmentReader;
+import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.format.SegmentSeal;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Archived segments with no hole between them, and the ways to find an end among their records.
+ * Each verifies the records before the end that it returns.
+ *
+ * @param files leads to each segment, in the archive or in a backup
+ */
+record ArchivedRun(LogDirectory files, Chain chain, ArchivedSegment last) {
+  static ArchivedRun of(LogDirectory archive, List<History.Part> parts, long startLsn) {
+    Map<Long, Path> files = new HashMap<>();
+    parts.forEach(part -> files.put(part.header().sequence(), part.segment().file()));
+    return new ArchivedRun(
+        archive.withSegmentsAt(files),
+        new Chain(parts.stream().map(History.Part::header).toList(), startLsn),
+        parts.get(parts.size() - 1).segment());
+  }
+
+  /** Returns the end of the last whole batch. */
+  long findEnd() throws IOException {
+    try (SegmentReader segments = new SegmentReader(files);
+        FrameWalk walk = new FrameWalk(segments::read, chain.firstLsn())) {
+      advanceToEnd(walk);
+      return walk.batchEndLsn();
+    }
+  }
+
+  /** Returns the end of the batch that has a record at this LSN, or 0 if there is none. */
+  long findEndAfter(long lsn) throws IOException {
+    try (SegmentReader segments = new SegmentReader(files);
+        FrameWalk walk = new FrameWalk(segments::read, chain.firstLsn())) {
+      walk.advanceTo(chain, lsn);
+      if (chain.forward(walk.lsn()) > lsn) {
+        return 0;
+      }
+      while (walk.batchEndLsn() <= lsn) {
+        if (!walk.step(chain)) {
+          advanceToEnd(walk);
+          return 0;
+        }
+      }
+      return walk.batchEndLsn();
+    }
+  }
+
+  /** Returns the end of the last batch that lies wholly below an LSN. */
+  long findEndBy(long lsn) throws IOException {
+    try (SegmentReader segments = new SegmentReader(files);
+        FrameWalk walk = new FrameWalk(segments::read, chain.firstLsn())) {
+      long endLsn = walk.batchEndLsn();
+      while (chain.forward(walk.lsn()) < lsn) {
+        if (!walk.step(chain)) {
+          advanceToEnd(walk);
+          break;
+        }
+        endLsn = walk.batchEndLsn() <= lsn ? walk.batchEndLsn() : endLsn;
+      }
+      return endLsn;
+    }
+  }
+
+  /**
+   * Throws if the frames stop early. The last one may run on into a segment that is not archived
+   * yet; only the seal tells that from a damaged length.
+   */
+  private void advanceToEnd(FrameWalk walk) throws IOException {
+    SegmentHeader head = last.header();
+    SegmentSeal seal = last.requireSeal();
+    walk.advanceTo(chain, seal.endLsn());
+    long lsn = chain.forward(walk.lsn());
+    boolean ends =
+        lsn == seal.endLsn()
+            || (lsn + Math.max(Frame.HEADER_BYTES, walk.claimedBytes()) > head.fullLsn()
+                && lsn >= chain.knownFrameBefore(head.fullLsn())
+                && Seals.matches(files, head, seal));
+    if (!ends) {
+      SegmentHeader segment = chain.segmentAt(lsn);
+      throw new WalCorruptedException(
+          "A record is damaged", files.segment(segment.sequence()), segment.offsetOf(lsn), lsn);
+    }
+  }
+}

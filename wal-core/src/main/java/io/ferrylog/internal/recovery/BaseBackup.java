@@ -1,0 +1,154 @@
+package io.ferrylog.internal.recovery;
+
+import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.internal.archive.ArchivedSegment;
+import io.ferrylog.internal.archive.Catalog;
+import io.ferrylog.internal.archive.Choice;
+import io.ferrylog.internal.archive.History;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.read.ObservedLog;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+
+/**
+ * A backup that a restore rolls forward.
+ *
+ * @param endLsn the end of its last record
+ */
+public record BaseBackup(LogDirectory directory, ControlState state, Chain chain, long endLsn) {
+  public static BaseBackup read(LogDirectory directory) throws IOException {
+    if (Catalog.isArchive(directory)) {
+      throw new FileSystemException(
+          directory.path().toString(), null, "it is an archive, and not a backup");
+    }
+    try (ObservedLog log = new ObservedLog(directory)) {
+      Chain chain = log.chain();
+      return new BaseBackup(directory, log.state(), chain, chain.backward(log.endLsn()));
+    }
+  }
+
+  /** Throws unless an archive has something of the same log. */
+  public void checkBelongsTo(Catalog catalog) throws WalIncompatibleException {
+    if (catalog.segments().stream().noneMatch(file -> isOfLog(file.header().logId()))) {
+      throw new WalIncompatibleException(
+          "The archive in "
+              + catalog.directory().path()
+              + " has nothing of log "
+              + state.logId()
+              + ", whose backup is in "
+              + directory.path());
+    }
+  }
+
+  private boolean isOfLog(UUID logId) {
+    return logId.equals(state.logId());
+  }
+
+  /**
+   * Returns the histories that start with this backup, in it and an archive together.
+   *
+   * @param isNamed whether the caller has chosen one, and so knows if the log went another way
+   */
+  List<History> historiesIn(Catalog catalog, boolean isNamed) throws IOException {
+    checkBelongsTo(catalog);
+    List<History> all = catalog.historiesWith(segments());
+    List<History> own = all.stream().filter(this::isStartOf).toList();
+    List<History> others =
+        all.stream()
+            .filter(other -> isOfLog(other.logId()) && !other.wasRemoved() && !isStartOf(other))
+            .toList();
+    // An epoch that a cut or a restore begins lies above all that it leaves behind.
+    boolean hasLater = others.stream().anyMatch(other -> other.endLsn() > endLsn);
+    if (hasLater && own.isEmpty()) {
+      throw notContinued(catalog, "It has been pruned past that, or is another history's");
+    }
+    if (!isNamed && (hasLater || (!others.isEmpty() && wasWrittenUnarchived(catalog)))) {
+      throw new LsnUnavailableException(
+          "The archive in "
+              + catalog.directory().path()
+              + " has a history that does not start with the backup: "
+              + Choice.describe(others)
+              + ". The log was truncated, restored or copied, or the backup was written to. To"
+              + " follow the backup all the same, name history "
+              + History.nameOf(lastEpoch()));
+    }
+    return own;
+  }
+
+  private boolean wasWrittenUnarchived(Catalog catalog) {
+    return chain.head().baseLsn() < endLsn
+        && catalog.histories().stream().noneMatch(this::isStartOf);
+  }
+
+  /** Returns whether a history ends in records that had been cut off when this was made. */
+  boolean hasCutOff(History history) {
+    return history.endsIn(alone().beginning().removed());
+  }
+
+  LsnUnavailableException notContinued(Catalog catalog, String explanation) {
+    return new LsnUnavailableException(
+        "The archive in "
+            + catalog.directory().path()
+            + " does not go on from LSN "
+            + endLsn
+            + ", where the backup ends. "
+            + explanation);
+  }
+
+  private List<ArchivedSegment> segments() {
+    List<ArchivedSegment> segments = new ArrayList<>();
+    for (SegmentHeader segment : alone().keptSegments()) {
+      long segmentEndLsn = Math.min(endLsn, chain.endLsn(chain.indexOf(segment.baseLsn())));
+      segments.add(ArchivedSegment.ofBackup(directory, segment, segmentEndLsn));
+    }
+    return segments;
+  }
+
+  /** Returns the log that it makes with nothing added. */
+  private ClosedLog alone() {
+    return new ClosedLog(chain, endLsn, state, chain.head().sequence(), chain.head().baseLsn());
+  }
+
+  /** Returns the salt of its last record, or 0 if version 1.0.0 made it and it has none. */
+  private long lastEpoch() {
+    return chain.linkAt(endLsn).salt();
+  }
+
+  private boolean isStartOf(History history) {
+    return isOfLog(history.logId()) && history.passes(lastEpoch(), endLsn);
+  }
+
+  /** Returns the time of day at which its end was taken, or the largest long if that is unknown. */
+  long madeMillis() {
+    SegmentHeader.Beginning made = chain.head().beginning();
+    return made.isKnown() && chain.head().baseLsn() >= endLsn ? made.millis() : Long.MAX_VALUE;
+  }
+
+  long startLsn() {
+    return inHistory(chain.startLsn());
+  }
+
+  Claims claims() {
+    Claims claims = state.claims();
+    SortedMap<String, Long> holds = new TreeMap<>(claims.holds());
+    holds.replaceAll((name, lsn) -> inHistory(lsn));
+    return new Claims(
+        inHistory(claims.releasedLsn()), inHistory(claims.redoLsn()), claims.checkpoint(), holds);
+  }
+
+  /** A position past its last record is in an epoch of its own, which the archive may not have. */
+  private long inHistory(long lsn) {
+    return Math.min(lsn, Math.max(endLsn, Lsns.FIRST));
+  }
+}

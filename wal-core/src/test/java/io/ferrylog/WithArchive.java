@@ -1,0 +1,83 @@
+package io.ferrylog;
+
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.format.SegmentSeal;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** The base of tests whose logs archive to a directory of the simulated disk. */
+abstract class WithArchive extends OnManualClock {
+  static final Path ARCHIVE = Path.of("/archive").toAbsolutePath();
+
+  private int restores;
+
+  SegmentArchiver shipped() {
+    return new ShippedArchiver(new LogDirectory(disk, ARCHIVE));
+  }
+
+  /** Returns options with which a close archives all, and no timer does. */
+  WalOptions.Builder archiving() {
+    return Logs.small().archiver(shipped()).archiveTimeout(AGES);
+  }
+
+  /** Adds records to a log in one opening, and returns them once they are archived. */
+  NavigableMap<Long, ByteBuffer> archive(Path log, int count) throws IOException {
+    try (Wal wal = open(log, archiving())) {
+      return commit(wal, count, 1000);
+    }
+  }
+
+  static void awaitArchived(Wal wal) throws Exception {
+    Eventually.holds("all is archived", () -> wal.stats().archiveLagBytes() == 0);
+  }
+
+  List<Path> archivedFiles() throws IOException {
+    return disk.files().exists(ARCHIVE) ? disk.files().list(ARCHIVE, ".wal") : List.of();
+  }
+
+  Map<Path, ByteBuffer> archiveContents() {
+    Map<Path, ByteBuffer> files = disk.files().snapshot();
+    files.keySet().removeIf(file -> !file.startsWith(ARCHIVE));
+    return files;
+  }
+
+  /** Copies a closed log as any tool would. */
+  Path copyFiles(Path log, Path target) throws IOException {
+    for (Path file : disk.files().list(log, "")) {
+      disk.files().write(target.resolve(file.getFileName()), disk.files().read(file));
+    }
+    return target;
+  }
+
+  Path newPlace() {
+    return Path.of("/restored" + restores++).toAbsolutePath();
+  }
+
+  Wal restore(WalRestore restore) throws IOException {
+    Path target = newPlace();
+    restore.into(target, disk);
+    return open(target, Logs.small());
+  }
+
+  static WalRestore fromArchive() {
+    return WalRestore.from(ARCHIVE);
+  }
+
+  static NavigableMap<Long, ByteBuffer> join(
+      Map<Long, ByteBuffer> first, Map<Long, ByteBuffer> second) {
+    NavigableMap<Long, ByteBuffer> both = new TreeMap<>(first);
+    both.putAll(second);
+    return both;
+  }
+
+  void damageSeal(Path file) throws IOException {
+    byte[] bytes = disk.files().read(file);
+    bytes[SegmentSeal.OFFSET + 30] ^= 1;
+    disk.files().write(file, bytes);
+  }
+}

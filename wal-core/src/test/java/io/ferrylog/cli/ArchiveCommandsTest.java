@@ -1,0 +1,221 @@
+package io.ferrylog.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.Logs;
+import io.ferrylog.SegmentArchiver;
+import io.ferrylog.Wal;
+import io.ferrylog.WalView;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** {@code backup}, {@code restore} and {@code prune}, and the other commands on an archive. */
+class ArchiveCommandsTest {
+  @TempDir Path scratch;
+
+  private Path log;
+  private Path archive;
+  private Path target;
+
+  @BeforeEach
+  void name() {
+    log = scratch.resolve("log");
+    archive = scratch.resolve("archive");
+    target = scratch.resolve("target");
+  }
+
+  private Wal open(Path directory) throws IOException {
+    return Wal.open(
+        directory,
+        Logs.small()
+            .archiver(SegmentArchiver.toDirectory(archive))
+            .archiveTimeout(Duration.ofDays(1))
+            .build());
+  }
+
+  private NavigableMap<Long, ByteBuffer> fill(Path directory) throws IOException {
+    try (Wal wal = open(directory)) {
+      return Logs.append(wal, 200, 1000);
+    }
+  }
+
+  private static NavigableMap<Long, ByteBuffer> recordsOf(Path directory) throws IOException {
+    try (WalView view = Wal.openReadOnly(directory)) {
+      return Logs.readAll(view);
+    }
+  }
+
+  private Path archived(int index) throws IOException {
+    return archive.resolve(List.copyOf(LogFiles.contents(archive).keySet()).get(index));
+  }
+
+  @Test
+  void backupBesideAWriterIsPrunedToAndRolledForward() throws IOException {
+    Path backup = scratch.resolve("backup");
+    NavigableMap<Long, ByteBuffer> records;
+    long backupEndLsn;
+    try (Wal wal = open(log)) {
+      records = Logs.append(wal, 200, 1000);
+      wal.checkpoint(records.firstKey(), UTF_8.encode("snapshot-7"));
+      backupEndLsn = wal.nextLsn();
+
+      assertThat(Run.of("backup", log, backup).succeeded())
+          .contains("Copied the records from LSN 4096 to LSN " + backupEndLsn)
+          .anyMatch(line -> line.contains("snapshot-7"));
+
+      assertThat(recordsOf(backup)).isEqualTo(records);
+      records.putAll(Logs.append(wal, 100, 1000));
+    }
+
+    assertThat(Run.of("prune", archive, "--before", backupEndLsn).succeeded().get(0))
+        .startsWith("Would delete 3 segments");
+    assertThat(LogFiles.contents(archive)).hasSize(5);
+    Run.of("prune", archive, "--apply").failed(2, "one of --backup and --before");
+    Run.of("prune", archive, "--backup", backup, "--apply").succeeded();
+    assertThat(LogFiles.contents(archive)).hasSize(2);
+
+    Run.of("restore", archive, target, "--backup", backup).succeeded();
+    assertThat(recordsOf(target)).isEqualTo(records);
+    assertThat(Run.of("restore", archive, scratch.resolve("tail")).succeeded())
+        .anyMatch(line -> line.contains("there is no checkpoint"));
+  }
+
+  @Test
+  void backupsOfALogThatIsRecycledMeanwhileAreWholeOrRefused() throws Exception {
+    AtomicBoolean done = new AtomicBoolean();
+    try (Wal wal = LogFiles.open(log)) {
+      FutureTask<Void> writer =
+          new FutureTask<>(
+              () -> {
+                while (!done.get()) {
+                  wal.truncateBefore(Logs.append(wal, 100, 1000).firstKey());
+                }
+                return null;
+              });
+      new Thread(writer).start();
+      try {
+        for (int i = 0; i < 10; i++) {
+          Path copy = target.resolve("copy" + i);
+          Run run = Run.of("backup", log, copy);
+          if (run.status() == 0) {
+            assertThat(recordsOf(copy))
+                .allSatisfy((lsn, bytes) -> assertThat(bytes).isEqualTo(Logs.payload(lsn, 1000)));
+          } else {
+            run.failed(2, "The writer freed segments");
+          }
+        }
+      } finally {
+        done.set(true);
+        writer.get();
+      }
+    }
+  }
+
+  @Test
+  void historiesAreListedAndOneIsChosenByItsName() throws IOException {
+    NavigableMap<Long, ByteBuffer> common = fill(log);
+    Path staging = scratch.resolve("staging");
+    Run.of("restore", archive, staging).succeeded();
+    fill(staging);
+    common.putAll(fill(log));
+    String name;
+    try (WalView view = Wal.openReadOnly(log)) {
+      name = HexFormat.of().toHexDigits(view.epochOf(common.lastKey()));
+    }
+
+    assertThat(Run.of("info", archive).succeeded())
+        .filteredOn(line -> line.matches("[0-9a-f]{16} +4096 .*"))
+        .hasSize(2)
+        .anyMatch(line -> line.startsWith(name));
+    assertThat(Run.of("verify", archive).succeeded()).last().asString().startsWith("Healthy");
+    Run.of("restore", archive, target).failed(2, "2 histories", name, "--history");
+    Run.of("restore", archive, target, "--history", name.toUpperCase(Locale.ROOT)).succeeded();
+    assertThat(recordsOf(target)).isEqualTo(common);
+  }
+
+  @Test
+  void holeIsShownAndIsDamage() throws IOException {
+    fill(log);
+    Path missing = archived(1);
+    Files.delete(missing);
+
+    assertThat(Run.of("info", archive).succeeded()).contains("  HOLE from LSN 65536 to LSN 126976");
+    Run.of("verify", archive).failed(1, "missing", missing.toString());
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 3})
+  void damagedRecordInAnArchiveIsFound(int segment) throws IOException {
+    fill(log);
+    LogFiles.editFile(archived(segment), 9000, bytes -> bytes.put(0, (byte) ~bytes.get(0)));
+
+    Run.of("verify", archive).failed(1, archived(segment).toString());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "2999-01-01T00:00:00Z",
+        "2999-01-01 01:00 +01:00",
+        "2999-01-01 01:00:00.000+01",
+        "'2999-01-01 00:00:00 UTC'",
+        "2998-12-31t19:00-0500"
+      })
+  void timeIsReadAsPeopleWriteIt(String time) throws IOException {
+    fill(log);
+
+    assertThat(Run.of("restore", archive, target, "--time", time).succeeded())
+        .last()
+        .asString()
+        .endsWith("nothing from after 2999-01-01T00:00:00Z");
+  }
+
+  @Test
+  void misuseIsNamedAndChangesNothing() throws IOException {
+    long lastLsn = fill(log).lastKey();
+    Map<Path, ByteBuffer> before = LogFiles.contents(scratch);
+
+    Run.of("restore", archive, target, "--time", "2026-12-25 14:30").failed(2, "with its zone");
+    Run.of("restore", archive, target, "--time", "2026-02-30T14:30Z").failed(2, "is not a date");
+    Run.of("restore", archive, target, "--time", "2026-12-25T14:30Z", "--to", 4096)
+        .failed(2, "not both");
+    Run.of("restore", archive, target, "--history", "main").failed(2, "16 hex digits");
+    Run.of("restore", archive, "").failed(2, "name is empty");
+    Run.of("restore", archive, log).failed(2, "already holds a log");
+    Run.of("restore", log, target).failed(2, "not an archive");
+    Run.of("prune", log, "--before", lastLsn, "--apply").failed(2, "no archive");
+    Run.of("prune", archive, "--before", 10 * lastLsn, "--apply")
+        .failed(2, "Nothing would be left");
+    Run.of("salvage", archive, "--apply").failed(2, "it is an archive");
+    Run.of("backup", archive, target).failed(2, "it is an archive");
+    Run.of("dump", archive).failed(2, "it is an archive");
+
+    assertThat(LogFiles.contents(scratch)).isEqualTo(before);
+  }
+
+  @Test
+  void restoreIntoTheArchiveIsRefusedAndLeavesItAnArchive() throws IOException {
+    fill(log);
+    Map<Path, ByteBuffer> before = LogFiles.contents(archive);
+
+    Run.of("restore", archive, archive).failed(2, "already holds");
+
+    assertThat(LogFiles.contents(archive)).isEqualTo(before);
+  }
+}
