@@ -19,4 +19,5 @@ module io.ferrylog {
   exports io.ferrylog.agrona;
   exports io.ferrylog.chronicle;
   exports io.ferrylog.error;
+  exports io.ferrylog.testkit;
 }

@@ -76,6 +76,16 @@ final class ReadOnlyWal implements WalView {
   }
 
   @Override
+  public WalReader reader(long fromLsn, long toLsn) throws IOException {
+    return new WalReader(Reads.range(current(), fromLsn, toLsn));
+  }
+
+  @Override
+  public long[] split(long fromLsn, long toLsn, int parts) throws IOException {
+    return Reads.split(current(), fromLsn, toLsn, parts);
+  }
+
+  @Override
   public long epochOf(long lsn) throws IOException {
     return Reads.epochOf(log, lsn, current().endLsn());
   }
@@ -88,6 +98,11 @@ final class ReadOnlyWal implements WalView {
   @Override
   public WalReader backwardReader(long beforeLsn) throws IOException {
     return new WalReader(Reads.backward(current(), beforeLsn));
+  }
+
+  @Override
+  public WalReader backwardReader(long fromLsn, long toLsn) throws IOException {
+    return new WalReader(Reads.backward(current(), fromLsn, toLsn));
   }
 
   @Override

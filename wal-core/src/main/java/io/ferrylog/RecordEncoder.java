@@ -4,8 +4,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes a value straight into the log buffer. It runs on the appending thread, and no later record
- * is acknowledged until it returns, so it should be quick.
+ * Writes a value as a record whose place in the log is already reserved. It runs on the appending
+ * thread, and no later record is acknowledged until it returns, so it should be quick.
  *
  * @param <T> the type of the value
  */
@@ -15,8 +15,8 @@ public interface RecordEncoder<T extends @Nullable Object> {
    * Fills the target from its position to its limit, and leaves the position at the limit. If this
    * throws, no record is appended and the log works on.
    *
-   * <p>The target is a big-endian window on memory that other records share: its position need not
-   * be 0, and nothing outside the window may be touched. Do not keep it, and do not call the log.
+   * <p>The target is big-endian. Index 0 is the record's first byte, and its capacity is the
+   * record's length. The log uses it again, so do not keep it. Do not call the log.
    *
    * @param value what was given to {@link Wal#append(Object, int, RecordEncoder)}
    * @param target the record's payload, which holds arbitrary bytes at first

@@ -20,7 +20,7 @@ public interface SegmentArchiver {
    * @return the archiver, which any thread may call
    */
   static SegmentArchiver toDirectory(Path archive) {
-    return new ShippedArchiver(Wal.at(archive, Wal.realDisk()));
+    return new ShippedArchiver(Wal.at(archive, Wal.diskOf(archive)));
   }
 
   /**

@@ -2,13 +2,14 @@ package io.ferrylog;
 
 import io.ferrylog.internal.archive.DirectoryArchiver;
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.disk.DiskSource;
 import java.io.IOException;
 import java.nio.file.Path;
 
 /** What {@link SegmentArchiver#toDirectory} returns. */
 final class ShippedArchiver implements SegmentArchiver {
   private final Path directory;
-  private final DirectoryArchiver copier;
+  private volatile DirectoryArchiver copier;
 
   ShippedArchiver(LogDirectory archive) {
     this.directory = archive.path();
@@ -17,12 +18,21 @@ final class ShippedArchiver implements SegmentArchiver {
 
   @Override
   public void archive(Path segment) throws IOException {
-    copier.archive(segment.toAbsolutePath());
+    copier().archive(segment.toAbsolutePath());
   }
 
   @Override
   public boolean hasCopy(String fileName) throws IOException {
-    return copier.hasCopy(fileName);
+    return copier().hasCopy(fileName);
+  }
+
+  /** An application may keep its archiver through a simulated crash, which replaces the disk. */
+  private DirectoryArchiver copier() {
+    if (directory.getFileSystem() instanceof DiskSource source
+        && source.disk() != copier.directory().disk()) {
+      copier = new DirectoryArchiver(new LogDirectory(source.disk(), directory));
+    }
+    return copier;
   }
 
   @Override

@@ -12,8 +12,6 @@ import io.ferrylog.error.WalIncompatibleException;
 import io.ferrylog.error.WalLockedException;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
-import io.ferrylog.internal.disk.FileSystemDisk;
-import io.ferrylog.internal.log.Appender;
 import io.ferrylog.internal.log.OpenLog;
 import io.ferrylog.internal.log.Opener;
 import io.ferrylog.internal.read.Reads;
@@ -33,6 +31,7 @@ import java.util.SortedMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,19 +69,21 @@ import org.jspecify.annotations.Nullable;
  * Methods without a timeout finish despite an interrupt, and keep the flag. Those with one throw
  * {@link InterruptedException}. No interrupt harms the log or another thread.
  */
-public final class Wal implements WalView {
+public final class Wal implements WalView, WalAppender {
   /** The LSN that names no record. */
   public static final long NO_LSN = 0;
 
   private static final int INITIALIZER_FRAMES = 600;
 
   private final OpenLog log;
-  private final Appender appender;
+  private final Appends appends;
+  private final Appends headroomAppends;
   private final RecoveryReport recoveryReport;
 
   private Wal(OpenLog log, Recovery.Findings findings, Duration took) {
     this.log = log;
-    this.appender = log.appender();
+    this.appends = new Appends(log, log.appender());
+    this.headroomAppends = new Appends(log, log.headroomAppender());
     this.recoveryReport = Reports.recovery(findings, firstLsn(), took);
     Host.log(Level.DEBUG, "Opened " + directory() + ": " + recoveryReport, null);
   }
@@ -112,7 +113,7 @@ public final class Wal implements WalView {
    * @throws IOException if the file system fails; no acknowledged record is lost
    */
   public static Wal open(Path directory, WalOptions options) throws IOException {
-    return open(directory, options, realDisk());
+    return open(directory, options, diskOf(directory));
   }
 
   static Wal open(Path directory, WalOptions options, Disk disk) throws IOException {
@@ -135,7 +136,7 @@ public final class Wal implements WalView {
    * @throws IOException as for {@link #open(Path, WalOptions)}
    */
   public static Wal openExisting(Path directory, WalOptions options) throws IOException {
-    return openExisting(directory, options, realDisk());
+    return openExisting(directory, options, diskOf(directory));
   }
 
   static Wal openExisting(Path directory, WalOptions options, Disk disk) throws IOException {
@@ -165,7 +166,7 @@ public final class Wal implements WalView {
    * @throws IOException if it is damaged or incompatible, or a read fails
    */
   public static WalView openReadOnly(Path directory) throws IOException {
-    return openReadOnly(directory, realDisk());
+    return openReadOnly(directory, diskOf(directory));
   }
 
   static WalView openReadOnly(Path directory, Disk disk) throws IOException {
@@ -184,7 +185,7 @@ public final class Wal implements WalView {
    * @throws IOException if there is no log, it is incompatible, or the file system fails
    */
   public static SalvageReport salvage(Path directory) throws IOException {
-    return salvage(directory, realDisk());
+    return salvage(directory, diskOf(directory));
   }
 
   static SalvageReport salvage(Path directory, Disk disk) throws IOException {
@@ -220,7 +221,7 @@ public final class Wal implements WalView {
    * @throws IOException if the target holds a log, or the file system fails
    */
   public static long restore(Path archive, Path target, long throughLsn) throws IOException {
-    return restore(archive, target, throughLsn, realDisk());
+    return restore(archive, target, throughLsn, diskOf(target));
   }
 
   static long restore(Path archive, Path target, long throughLsn, Disk disk) throws IOException {
@@ -232,9 +233,9 @@ public final class Wal implements WalView {
    * for the life of the JVM. So a caller with too little stack overflows here, where it does no
    * harm.
    */
-  static Disk realDisk() {
+  static Disk diskOf(Path path) {
     descend(INITIALIZER_FRAMES);
-    return FileSystemDisk.INSTANCE;
+    return Disk.of(path);
   }
 
   private static int descend(int frames) {
@@ -250,128 +251,110 @@ public final class Wal implements WalView {
     return IoTask.onOwnThread(new Host(directory.path(), null, Clock.SYSTEM), role, body);
   }
 
-  /**
-   * Appends a record, which is not yet durable on return. It takes no lock and allocates nothing,
-   * and waits only while the disk is behind. The payload must not change during the call.
-   *
-   * @param payload the record's bytes, which may be none
-   * @return the record's LSN
-   * @throws WalException if the record is too large, or the log is full, closed or has failed
-   */
+  @Override
   public long append(byte[] payload) throws WalException {
-    return appender.append(payload, 0, payload.length);
+    return appends.append(payload);
   }
 
-  /**
-   * Appends part of an array, as {@link #append(byte[])} does. It is not yet durable on return.
-   *
-   * @param payload holds the record's bytes
-   * @param offset where they start
-   * @param length how many they are
-   * @return the record's LSN
-   * @throws WalException if the record is too large, or the log is full, closed or has failed
-   */
+  @Override
   public long append(byte[] payload, int offset, int length) throws WalException {
-    return appender.append(payload, offset, length);
+    return appends.append(payload, offset, length);
   }
 
-  /**
-   * Appends a buffer's remaining bytes, as {@link #append(byte[])} does. They are not yet durable
-   * on return.
-   *
-   * @param payload the record's bytes; its position is left alone
-   * @return the record's LSN
-   * @throws WalException if the record is too large, or the log is full, closed or has failed
-   */
+  @Override
   public long append(ByteBuffer payload) throws WalException {
-    return appender.append(payload);
+    return appends.append(payload);
   }
 
-  /**
-   * Appends a record that an encoder writes straight into the log buffer. It is not yet durable on
-   * return. A record over 64 KiB, or over a quarter of the buffer, is encoded on the heap and
-   * copied. What the encoder throws is passed on, and nothing is appended.
-   *
-   * @param <T> the type of the value
-   * @param value what the encoder gets
-   * @param length exactly how many bytes the encoder will write
-   * @param encoder writes them, on this thread
-   * @return the record's LSN
-   * @throws WalException if the record is too large, or the log is full, closed or has failed
-   */
+  @Override
+  public long append(ByteBuffer[] parts) throws WalException {
+    return appends.append(parts);
+  }
+
+  @Override
   public <T extends @Nullable Object> long append(T value, int length, RecordEncoder<T> encoder)
       throws WalException {
-    return appender.append(value, length, encoder);
+    return appends.append(value, length, encoder);
   }
 
-  /**
-   * Appends records as a batch: no other record comes between them, and a crash keeps all of them
-   * or none. They are not yet durable on return; sync any one, and all are.
-   *
-   * @param payloads the records, together no larger than {@code maxRecordBytes}; their positions
-   *     are left alone
-   * @return their LSNs, in order
-   * @throws WalException if the batch is too large, or the log is full, closed or has failed
-   */
+  @Override
   public long[] appendAll(List<ByteBuffer> payloads) throws WalException {
-    return appender.appendAll(payloads);
+    return appends.appendAll(payloads);
   }
 
-  /**
-   * Appends a record if that needs no wait. It is not yet durable on return.
-   *
-   * @param payload the record's bytes, up to half of {@code bufferBytes} with an 8-byte header; its
-   *     position is left alone
-   * @return the record's LSN, or {@link #NO_LSN} if the buffer, the log or the disk has no room now
-   * @throws WalException if the record is too large, or the log is closed or has failed
-   */
+  @Override
+  public <T extends @Nullable Object> long[] appendAll(
+      List<? extends T> values, ToIntFunction<? super T> length, RecordEncoder<T> encoder)
+      throws WalException {
+    return appends.appendAll(values, length, encoder);
+  }
+
+  @Override
   public long tryAppend(ByteBuffer payload) throws WalException {
-    return appender.tryAppend(payload);
+    return appends.tryAppend(payload);
   }
 
-  /**
-   * Appends a record, waiting for room in a full log or on a full disk. It is not yet durable on
-   * return. A record over half of {@code bufferBytes} that has been admitted takes as long as the
-   * disk needs.
-   *
-   * @param payload the record's bytes; its position is left alone
-   * @param timeout the longest wait for room
-   * @return the record's LSN, or {@link #NO_LSN} if there was no room in time
-   * @throws WalException if the record is too large, or the log is closed or has failed
-   * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
-   */
+  @Override
   public long tryAppend(ByteBuffer payload, Duration timeout)
       throws WalException, InterruptedException {
-    return appender.tryAppend(payload, nanos(timeout));
+    return appends.tryAppend(payload, timeout);
   }
 
-  /**
-   * Appends a record and syncs it. It and all before it are durable on return.
-   *
-   * @param payload the record's bytes
-   * @return the record's LSN
-   * @throws WalException if the record is too large, or the log is full, closed or has failed
-   */
+  @Override
+  public long tryAppend(ByteBuffer[] parts, Duration timeout)
+      throws WalException, InterruptedException {
+    return appends.tryAppend(parts, timeout);
+  }
+
+  @Override
+  public <T extends @Nullable Object> long tryAppend(
+      T value, int length, RecordEncoder<T> encoder, Duration timeout)
+      throws WalException, InterruptedException {
+    return appends.tryAppend(value, length, encoder, timeout);
+  }
+
+  @Override
+  public long[] tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
+      throws WalException, InterruptedException {
+    return appends.tryAppendAll(payloads, timeout);
+  }
+
+  @Override
+  public <T extends @Nullable Object> long[] tryAppendAll(
+      List<? extends T> values,
+      ToIntFunction<? super T> length,
+      RecordEncoder<T> encoder,
+      Duration timeout)
+      throws WalException, InterruptedException {
+    return appends.tryAppendAll(values, length, encoder, timeout);
+  }
+
+  @Override
   public long commit(byte[] payload) throws WalException {
-    return log.commit(append(payload));
+    return appends.commit(payload);
+  }
+
+  @Override
+  public long commit(ByteBuffer payload) throws WalException {
+    return appends.commit(payload);
   }
 
   /**
-   * Appends a record and syncs it. It and all before it are durable on return.
+   * Returns the appends that may use the {@linkplain WalOptions.Builder#headroomBytes headroom},
+   * and so work on a log or a disk that is full for all others. They pass appends that wait for
+   * space to be freed. Headroom that was used is made up first from any space that is freed.
    *
-   * @param payload the record's bytes; its position is left alone
-   * @return the record's LSN
-   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   * @return the same object each time, which needs no closing
    */
-  public long commit(ByteBuffer payload) throws WalException {
-    return log.commit(append(payload));
+  public WalAppender usingHeadroom() {
+    return headroomAppends;
   }
 
   /**
    * Waits until a record and all before it would survive the death of this process, though not a
    * power cut. With a shared buffer that costs no system call.
    *
-   * @param lsn what an append returned
+   * @param lsn as for {@link #sync(long)}
    * @throws WalException if the record is gone from the log, or the log has failed
    */
   public void awaitPublished(long lsn) throws WalException {
@@ -382,7 +365,9 @@ public final class Wal implements WalView {
    * Waits until a record and all before it are durable. Threads that wait together share a force.
    * It works on a closed log too, since closing makes every record durable.
    *
-   * @param lsn what an append returned
+   * @param lsn what an append returned; or {@link #nextLsn}, for all before it; or {@link #NO_LSN},
+   *     as of a page that was never logged, for nothing
+   * @throws IllegalArgumentException if it is negative or past the end
    * @throws WalException if the record was lost in a crash or removed by {@link #truncateFrom}, or
    *     the log has failed
    */
@@ -402,7 +387,7 @@ public final class Wal implements WalView {
   /**
    * Waits for a limited time until a record and all before it are durable.
    *
-   * @param lsn what an append returned
+   * @param lsn as for {@link #sync(long)}
    * @param timeout the longest wait; zero only asks for the force
    * @return whether they are durable; if not, they still become so
    * @throws WalException as for {@link #sync(long)}
@@ -413,9 +398,10 @@ public final class Wal implements WalView {
   }
 
   /**
-   * Asks for a record and all before it to be made durable, without waiting.
+   * Asks for a record and all before it to be made durable, without waiting. Pending futures
+   * complete in the order of their LSNs.
    *
-   * @param lsn what an append returned
+   * @param lsn as for {@link #sync(long)}
    * @return a future that completes once they are, or with what {@link #sync(long)} would throw. If
    *     it is not complete on return, the {@linkplain WalOptions.Builder#callbackExecutor callback
    *     executor} completes it. Past {@link WalOptions.Builder#maxPendingFutures}, it has failed
@@ -425,7 +411,7 @@ public final class Wal implements WalView {
     return log.syncAsync(lsn);
   }
 
-  private static long nanos(Duration timeout) {
+  static long nanos(Duration timeout) {
     return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
   }
 
@@ -475,6 +461,18 @@ public final class Wal implements WalView {
   }
 
   @Override
+  public WalReader reader(long fromLsn, long toLsn) throws IOException {
+    log.frontiers().syncBelow(toLsn);
+    return new WalReader(Reads.range(log.durable(), fromLsn, toLsn));
+  }
+
+  @Override
+  public long[] split(long fromLsn, long toLsn, int parts) throws IOException {
+    log.frontiers().syncBelow(toLsn);
+    return Reads.split(log.durable(), fromLsn, toLsn, parts);
+  }
+
+  @Override
   public long epochOf(long lsn) throws IOException {
     return Reads.epochOf(log.durable(), lsn, nextLsn());
   }
@@ -500,6 +498,40 @@ public final class Wal implements WalView {
   public WalReader backwardReader(long beforeLsn) throws IOException {
     log.frontiers().syncBelow(beforeLsn);
     return new WalReader(Reads.backward(log.durable(), beforeLsn));
+  }
+
+  @Override
+  public WalReader backwardReader(long fromLsn, long toLsn) throws IOException {
+    log.frontiers().syncBelow(toLsn);
+    return new WalReader(Reads.backward(log.durable(), fromLsn, toLsn));
+  }
+
+  /**
+   * As {@link #backwardReader(long, long)}, with no force: for rolling a transaction back. It waits
+   * only for appends in the range that are under way. <b>A crash can lose records that it has
+   * returned.</b>
+   *
+   * @param fromLsn the oldest record to read, or a position
+   * @param toLsn the reader starts with the record before this position, such as {@link #nextLsn}
+   * @return a reader, which the caller closes
+   * @throws IOException as for {@link #backwardReader(long, long)}
+   */
+  public WalReader publishedBackwardReader(long fromLsn, long toLsn) throws IOException {
+    log.frontiers().finishBelow(toLsn);
+    return new WalReader(Reads.backward(log.published(), fromLsn, toLsn));
+  }
+
+  /**
+   * As {@link #read}, with no force. It waits only for earlier appends that are under way. <b>A
+   * crash can lose a record that it has returned.</b>
+   *
+   * @param lsn what an append returned
+   * @return the payload, in a new buffer that is the caller's to keep
+   * @throws IOException as for {@link #read}
+   */
+  public ByteBuffer readPublished(long lsn) throws IOException {
+    log.frontiers().finishBelow(lsn + 1);
+    return Reads.read(log.published(), lsn);
   }
 
   @Override
@@ -538,6 +570,20 @@ public final class Wal implements WalView {
    */
   public void truncateFrom(long lsn) throws IOException {
     log.truncateFrom(lsn);
+  }
+
+  /**
+   * Sees to it that all later records get LSNs above a given one. After a salvage, a restore or the
+   * loss of a log, give it the highest LSN that a page carries, or replay would take new records
+   * for old ones and skip them. It changes no record, is durable on return, and does nothing if the
+   * log is already past that LSN. Otherwise it waits for a running backup.
+   *
+   * @param lsn from 0 to 2^60
+   * @throws IOException if the log is closed or has failed, or no file can be opened for now, which
+   *     changes nothing
+   */
+  public void advancePast(long lsn) throws IOException {
+    log.changes().advancePast(lsn);
   }
 
   /**

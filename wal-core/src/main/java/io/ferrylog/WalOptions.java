@@ -34,6 +34,7 @@ public final class WalOptions {
   private final int bufferBytes;
   private final int maxRecordBytes;
   private final long maxLogBytes;
+  private final long headroomBytes;
   private final long maxSpareBytes;
   private final Duration flushInterval;
   private final long flushAfterBytes;
@@ -52,6 +53,7 @@ public final class WalOptions {
     bufferBytes = builder.bufferBytes;
     maxRecordBytes = builder.maxRecordBytes;
     maxLogBytes = builder.maxLogBytes;
+    headroomBytes = builder.headroomBytes;
     maxSpareBytes = builder.maxSpareBytes != null ? builder.maxSpareBytes : 4 * segmentBytes;
     flushInterval = builder.flushInterval;
     flushAfterBytes = builder.flushAfterBytes;
@@ -99,6 +101,11 @@ public final class WalOptions {
   /** {@return the cap on retained bytes, or {@link Long#MAX_VALUE} for none} */
   public long maxLogBytes() {
     return maxLogBytes;
+  }
+
+  /** {@return the room that is kept for {@link Wal#usingHeadroom}} */
+  public long headroomBytes() {
+    return headroomBytes;
   }
 
   /** {@return how much of the freed segments is kept for reuse} */
@@ -159,6 +166,7 @@ public final class WalOptions {
         new StoreSettings(
             segmentBytes,
             maxSpareBytes,
+            headroomBytes,
             directIo,
             preallocate,
             sharedBuffer,
@@ -195,7 +203,8 @@ public final class WalOptions {
         Locale.ROOT,
         "WalOptions[segmentBytes=%d, bufferBytes=%d, maxRecordBytes=%d, maxLogBytes=%d,"
             + " maxSpareBytes=%d, flushInterval=%s, flushAfterBytes=%d, directIo=%s,"
-            + " sharedBuffer=%s, preallocate=%s, maxPendingFutures=%d, archiveTimeout=%s]",
+            + " sharedBuffer=%s, preallocate=%s, maxPendingFutures=%d, archiveTimeout=%s,"
+            + " headroomBytes=%d]",
         segmentBytes,
         bufferBytes,
         maxRecordBytes,
@@ -207,7 +216,8 @@ public final class WalOptions {
         Objects.toString(sharedBuffer, "auto"),
         Objects.toString(preallocate, "auto"),
         maxPendingFutures,
-        Objects.toString(archiveTimeout, "off"));
+        Objects.toString(archiveTimeout, "off"),
+        headroomBytes);
   }
 
   /**
@@ -221,6 +231,7 @@ public final class WalOptions {
     private int bufferBytes = 4 << 20;
     private int maxRecordBytes = Frame.MAX_PAYLOAD_BYTES;
     private long maxLogBytes = Long.MAX_VALUE;
+    private long headroomBytes;
     private @Nullable Long maxSpareBytes;
     private Duration flushInterval = Duration.ofMillis(200);
     private long flushAfterBytes = 16 << 20;
@@ -285,6 +296,20 @@ public final class WalOptions {
      */
     public Builder maxLogBytes(long bytes) {
       maxLogBytes = checkRange("maxLogBytes", bytes, Lsns.BLOCK_BYTES, Long.MAX_VALUE);
+      return this;
+    }
+
+    /**
+     * Keeps room for the appends of {@link Wal#usingHeadroom}, such as those that roll a
+     * transaction back or log a checkpoint. Other appends are refused this far short of {@code
+     * maxLogBytes}, and of the space that the log has taken on the disk. The default is 0.
+     *
+     * @param bytes from 0 to 4 GiB, counting 8 for each record besides its payload; at least 4 KiB
+     *     less than {@code maxLogBytes}
+     * @return this builder
+     */
+    public Builder headroomBytes(long bytes) {
+      headroomBytes = checkRange("headroomBytes", bytes, 0, 4L << 30);
       return this;
     }
 
@@ -524,12 +549,21 @@ public final class WalOptions {
      * Returns the options as they are now set.
      *
      * @return the options
-     * @throws IllegalArgumentException if {@code archiveTimeout} is set without an archiver
+     * @throws IllegalArgumentException if {@code archiveTimeout} is set without an archiver, or
+     *     {@code headroomBytes} leaves too little of {@code maxLogBytes}
      */
     public WalOptions build() {
       if (archiveTimeout != null && archiver == null) {
         throw new IllegalArgumentException(
             "archiveTimeout needs an archiver. Set one, such as SegmentArchiver.toDirectory");
+      }
+      if (maxLogBytes - headroomBytes < Lsns.BLOCK_BYTES) {
+        throw new IllegalArgumentException(
+            "headroomBytes, "
+                + headroomBytes
+                + ", is a part of maxLogBytes, "
+                + maxLogBytes
+                + ", and must leave at least 4 KiB of it");
       }
       return new WalOptions(this);
     }

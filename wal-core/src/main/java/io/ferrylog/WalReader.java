@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
  *
  * <p>A reader stands between two records, and is <em>overtaken</em> when that place is no longer in
  * the log: a truncation has moved the log's start past it, or cut the log off before it. A backward
- * reader that stands just at the start has ended instead.
+ * reader that was given no range, and stands just at the start, has ended instead.
  *
  * <pre>{@code
  * try (WalReader reader = wal.reader()) {
@@ -49,8 +49,8 @@ public final class WalReader implements AutoCloseable {
 
   /**
    * Moves to the next record, and sleeps until there is one. A reader of a {@linkplain
-   * Wal#openReadOnly read-only view} polls instead, and a backward reader never waits. To end the
-   * wait early, interrupt the thread or close the log.
+   * Wal#openReadOnly read-only view} polls instead, and one that goes backward or has a range never
+   * waits. To end the wait early, interrupt the thread or close the log.
    *
    * @param timeout the longest wait
    * @return false if no record came in time

@@ -9,6 +9,7 @@ import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.recovery.Restore;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.nio.file.ProviderMismatchException;
 import java.time.Instant;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -122,18 +123,22 @@ public final class WalRestore {
    * @throws IOException if the target holds a log, or the file system fails
    */
   public RestoreReport into(Path target) throws IOException {
-    return into(target, Wal.realDisk());
+    return into(target, Wal.diskOf(target));
   }
 
   RestoreReport into(Path target, Disk disk) throws IOException {
+    if (backup != null && backup.getFileSystem() != archive.getFileSystem()) {
+      throw new ProviderMismatchException(
+          "The archive and the backup must be paths of one FileSystem");
+    }
+    LogDirectory to = Wal.at(target, disk);
     Restore.Order order =
         new Restore.Order(
-            Wal.at(archive, disk),
-            backup == null ? null : Wal.at(backup, disk),
+            to.elsewhere(archive),
+            backup == null ? null : to.elsewhere(backup),
             history,
             throughLsn,
             throughMillis);
-    LogDirectory to = Wal.at(target, disk);
     return Reports.restore(Wal.offThread(to, "restore", () -> Restore.run(order, to)));
   }
 }

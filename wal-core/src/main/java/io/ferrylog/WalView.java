@@ -81,6 +81,32 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
   WalReader reader(long fromLsn) throws IOException;
 
   /**
+   * Opens a reader of a range, which ends there and never waits. A {@link Wal} first syncs the
+   * range.
+   *
+   * @param fromLsn the first record to read, or a position
+   * @param toLsn the reader ends with the record before this position
+   * @return a reader of durable records, which the caller closes
+   * @throws LsnUnavailableException if either lies before the first record, inside a record or past
+   *     the end
+   * @throws IOException if the log is closed or has failed, or a read fails
+   */
+  WalReader reader(long fromLsn, long toLsn) throws IOException;
+
+  /**
+   * Cuts a range into parts of about equal bytes, for threads to replay side by side. No cut is
+   * inside a batch, so a part may be empty. Each cut costs a read of about 150 KiB and the rest of
+   * its batch. A {@link Wal} first syncs the range.
+   *
+   * @param fromLsn the first record of the range, or a position
+   * @param toLsn the position after it
+   * @param parts from 1 to 10,000
+   * @return {@code parts + 1} positions: part {@code i} is {@code reader(cuts[i], cuts[i + 1])}
+   * @throws IOException as for {@link #reader(long, long)}
+   */
+  long[] split(long fromLsn, long toLsn, int parts) throws IOException;
+
+  /**
    * Returns the epoch that a record belongs to, with no read of a file. Each opening and each
    * {@link Wal#truncateFrom} starts an epoch, whose number is random. So where a copy or restore of
    * a log hands out the same LSNs as its original, their epochs tell them apart.
@@ -106,8 +132,9 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
   WalReader resume(long position, long epoch) throws IOException;
 
   /**
-   * Opens a reader that goes from the newest record to the oldest, at linear cost in all. Its first
-   * step reads up to a segment. A {@link Wal} first syncs the records before the position.
+   * Opens a reader that goes from the newest record to the oldest, at linear cost in all. It ends
+   * where the log starts, even if that has moved meanwhile: for undo, use {@link
+   * #backwardReader(long, long)}. A {@link Wal} first syncs the records before the position.
    *
    * @param beforeLsn the reader starts with the record before this position
    * @return a reader, which the caller closes
@@ -118,8 +145,22 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
   WalReader backwardReader(long beforeLsn) throws IOException;
 
   /**
+   * Opens a reader that goes through a range from the newest record to the oldest. It returns all
+   * of them, or throws {@link LsnUnavailableException}. A {@link Wal} first syncs them; {@link
+   * Wal#publishedBackwardReader} reads without that.
+   *
+   * @param fromLsn the oldest record to read, or a position
+   * @param toLsn the reader starts with the record before this position
+   * @return a reader, which the caller closes
+   * @throws LsnUnavailableException if either lies before the first record, inside a record or past
+   *     the end
+   * @throws IOException if the log is closed or has failed, or a read fails
+   */
+  WalReader backwardReader(long fromLsn, long toLsn) throws IOException;
+
+  /**
    * Reads one record; a small one costs one read of a file. A {@link Wal} first syncs it; {@link
-   * Wal#publishedReader} reads without that.
+   * Wal#readPublished} reads without that.
    *
    * @param lsn what an append returned
    * @return the payload, in a new buffer whose {@code array()} is exactly those bytes, and the

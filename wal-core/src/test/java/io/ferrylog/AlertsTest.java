@@ -6,8 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.error.WalFullException;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Stall;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

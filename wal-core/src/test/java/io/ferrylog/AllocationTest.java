@@ -28,14 +28,14 @@ class AllocationTest {
 
   private static void assertNothingPerRecord(String what, Actor.Step step) throws Exception {
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-    for (int warmUp = 0; warmUp < 100; warmUp++) {
+    for (int warmUp = 0; warmUp < RECORDS / 2; warmUp++) {
       step.run();
     }
     long before = threads.getCurrentThreadAllocatedBytes();
-    for (int i = 100; i < RECORDS; i++) {
+    for (int i = RECORDS / 2; i < RECORDS; i++) {
       step.run();
     }
-    assertThat(threads.getCurrentThreadAllocatedBytes() - before).as(what).isLessThan(RECORDS);
+    assertThat(threads.getCurrentThreadAllocatedBytes() - before).as(what).isLessThan(RECORDS / 2);
   }
 
   @Test
@@ -43,6 +43,7 @@ class AllocationTest {
     byte[] array = new byte[16];
     ByteBuffer heap = ByteBuffer.allocate(16);
     ByteBuffer direct = ByteBuffer.allocateDirect(16);
+    ByteBuffer[] parts = {heap, direct};
     RecordEncoder<byte[]> encoder = (value, target, lsn) -> target.put(value);
 
     try (Wal wal = Wal.open(directory)) {
@@ -50,6 +51,7 @@ class AllocationTest {
       assertNothingPerRecord("heap buffer", () -> wal.append(heap));
       assertNothingPerRecord("direct buffer", () -> wal.append(direct));
       assertNothingPerRecord("encoder", () -> wal.append(array, 16, encoder));
+      assertNothingPerRecord("parts", () -> wal.append(parts));
       assertNothingPerRecord("timed", () -> wal.tryAppend(heap, PATIENCE));
       if (wal.stats().sharedBuffer()) { // Or else it waits for a write.
         assertNothingPerRecord("published", () -> wal.awaitPublished(wal.append(array)));

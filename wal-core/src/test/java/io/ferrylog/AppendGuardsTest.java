@@ -43,8 +43,8 @@ class AppendGuardsTest {
    * has stored to.
    */
   private void refusePage(Wal wal, long lsn) throws IOException, ReflectiveOperationException {
-    Object appender = field(wal, "appender").get(wal);
-    Ring ring = (Ring) field(appender, "ring").get(appender);
+    Object log = field(wal, "log").get(wal);
+    Ring ring = (Ring) field(log, "ring").get(log);
     try (FileChannel file = FileChannel.open(directory.resolve("ferrylog.ring"), READ, WRITE)) {
       ByteBuffer stale =
           file.map(FileChannel.MapMode.PRIVATE, RingHeader.BLOCK_BYTES, ring.body().capacity());

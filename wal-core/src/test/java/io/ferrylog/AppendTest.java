@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.RecordTooLargeException;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Stall;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collections;
@@ -85,11 +85,10 @@ class AppendTest extends OnSimulatedDisk {
         () -> wal.append(new byte[4], 3, 2),
         () -> wal.append(new byte[4], Integer.MAX_VALUE, Integer.MAX_VALUE),
         () -> wal.append(payload(1, 1), -1, COPY),
-        () -> wal.sync(Wal.NO_LSN),
-        () -> wal.sync(nextLsn),
+        () -> wal.sync(-1),
+        () -> wal.sync(nextLsn + 1),
         () -> wal.sync(Long.MAX_VALUE, MOMENT),
-        () -> wal.syncAsync(-1).join(),
-        () -> wal.awaitPublished(nextLsn),
+        () -> wal.awaitPublished(nextLsn + 1),
         () -> wal.read(-1),
         () -> wal.reader(Long.MIN_VALUE),
         () -> wal.truncateBefore(-1),

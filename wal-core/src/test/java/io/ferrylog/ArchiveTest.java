@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.error.WalFullException;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
@@ -37,7 +38,8 @@ class ArchiveTest extends OnSimulatedDisk {
 
   private void copy(Path segment) throws IOException {
     offered.add(segment);
-    disk.files().write(ARCHIVE.resolve(segment.getFileName()), disk.files().read(segment));
+    StoredFiles.of(disk)
+        .write(ARCHIVE.resolve(segment.getFileName()), StoredFiles.of(disk).read(segment));
   }
 
   private Wal openArchiving() throws IOException {
@@ -114,8 +116,8 @@ class ArchiveTest extends OnSimulatedDisk {
     Wal wal = openArchiving();
     NavigableMap<Long, ByteBuffer> records = Logs.append(wal, 250, 1000);
     closeAndArchiveAll(wal);
-    Path missing = disk.files().list(ARCHIVE, ".wal").get(2);
-    disk.files().delete(missing);
+    Path missing = StoredFiles.of(disk).list(ARCHIVE, ".wal").get(2);
+    StoredFiles.of(disk).delete(missing);
 
     for (long lsn : List.of(Long.MAX_VALUE, records.lastKey())) {
       assertThat(assertThrows(WalCorruptedException.class, () -> restore(lsn)).file())
@@ -129,7 +131,7 @@ class ArchiveTest extends OnSimulatedDisk {
     Wal wal = openArchiving();
     NavigableMap<Long, ByteBuffer> records = Logs.append(wal, 100, 1000);
     closeAndArchiveAll(wal);
-    Map<Path, ByteBuffer> before = disk.files().snapshot();
+    Map<Path, ByteBuffer> before = StoredFiles.of(disk).snapshot();
 
     assertAllThrow(
         LsnUnavailableException.class,
@@ -144,7 +146,7 @@ class ArchiveTest extends OnSimulatedDisk {
         FileAlreadyExistsException.class,
         () -> Wal.restore(ARCHIVE, Logs.DIRECTORY, Long.MAX_VALUE, disk));
 
-    assertThat(disk.files().snapshot()).isEqualTo(before);
+    assertThat(StoredFiles.of(disk).snapshot()).isEqualTo(before);
   }
 
   @Test

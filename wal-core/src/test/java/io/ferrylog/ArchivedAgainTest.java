@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ferrylog.error.LsnUnavailableException;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -16,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class ArchivedAgainTest extends OnSimulatedDisk {
   private static final Path ARCHIVE = Path.of("/archive").toAbsolutePath();
 
-  private final SimulatedDisk remote = new SimulatedDisk();
+  private final MemoryDisk remote = new MemoryDisk();
 
   private void archive(int segments) throws Exception {
     AtomicInteger copied = new AtomicInteger();
@@ -25,7 +26,8 @@ class ArchivedAgainTest extends OnSimulatedDisk {
           if (copied.get() == segments) {
             throw new IOException("The archive is out of reach");
           }
-          remote.files().write(ARCHIVE.resolve(segment.getFileName()), disk.files().read(segment));
+          StoredFiles.of(remote)
+              .write(ARCHIVE.resolve(segment.getFileName()), StoredFiles.of(disk).read(segment));
           copied.incrementAndGet();
         };
     Wal wal = open(Logs.small().archiver(hook));
@@ -39,7 +41,7 @@ class ArchivedAgainTest extends OnSimulatedDisk {
     NavigableMap<Long, ByteBuffer> records = commit(wal, 200, 1000);
     long cutLsn = lsnAt(records, 10);
     wal.close();
-    SimulatedDisk beforeArchiving = disk.image();
+    MemoryDisk beforeArchiving = disk.image();
     archive(3);
     disk = beforeArchiving;
     wal = open();

@@ -1,7 +1,8 @@
 package io.ferrylog;
 
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -16,8 +17,7 @@ final class BulkLoads {
   private BulkLoads() {}
 
   /** Appends and syncs until the head is hollow and has room for a quarter of a segment more. */
-  static NavigableMap<Long, ByteBuffer> untilHollow(Wal wal, SimulatedDisk disk)
-      throws IOException {
+  static NavigableMap<Long, ByteBuffer> untilHollow(Wal wal, MemoryDisk disk) throws IOException {
     NavigableMap<Long, ByteBuffer> records = new TreeMap<>();
     for (int round = 0; round < MAX_ROUNDS; round++) {
       records.putAll(Logs.append(wal, 1, 25_000));
@@ -31,8 +31,8 @@ final class BulkLoads {
   }
 
   /** Without it, a fault that comes next would refuse appends before they reach the head. */
-  private static void awaitNextSpare(Wal wal, SimulatedDisk disk) throws IOException {
-    while (disk.files().list(Logs.DIRECTORY, ".wal").size() == wal.stats().segments()) {
+  private static void awaitNextSpare(Wal wal, MemoryDisk disk) throws IOException {
+    while (StoredFiles.of(disk).list(Logs.DIRECTORY, ".wal").size() == wal.stats().segments()) {
       letHousekeeperStep(wal);
     }
     letHousekeeperStep(wal); // It has synced the name.
@@ -44,21 +44,21 @@ final class BulkLoads {
     wal.releaseHold("none");
   }
 
-  private static boolean hasRoom(Wal wal, SimulatedDisk disk) throws IOException {
-    return disk.files().hasHole(head(wal, disk), 40 << 10);
+  private static boolean hasRoom(Wal wal, MemoryDisk disk) throws IOException {
+    return StoredFiles.of(disk).hasHole(head(wal, disk), 40 << 10);
   }
 
   /** Returns the segment that is being written, of a log that has freed none. */
-  static Path head(Wal wal, SimulatedDisk disk) throws IOException {
-    return disk.files().list(Logs.DIRECTORY, ".wal").get(wal.stats().segments() - 1);
+  static Path head(Wal wal, MemoryDisk disk) throws IOException {
+    return StoredFiles.of(disk).list(Logs.DIRECTORY, ".wal").get(wal.stats().segments() - 1);
   }
 
   static boolean isOnStandby(Call call) {
     return call.path().toString().contains("standby");
   }
 
-  static List<Path> standbys(SimulatedDisk disk) throws IOException {
-    return disk.files().list(Logs.DIRECTORY, "").stream()
+  static List<Path> standbys(MemoryDisk disk) throws IOException {
+    return StoredFiles.of(disk).list(Logs.DIRECTORY, "").stream()
         .filter(file -> file.toString().contains("standby"))
         .toList();
   }

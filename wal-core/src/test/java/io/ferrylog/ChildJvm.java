@@ -50,7 +50,9 @@ final class ChildJvm {
       return printed;
     } finally {
       process.destroyForcibly().waitFor();
-      Files.delete(output);
+      if (!output.toFile().delete()) {
+        output.toFile().deleteOnExit(); // On Windows, the child's handle outlives it for a moment.
+      }
     }
   }
 

@@ -7,10 +7,10 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.WalClosedException;
 import io.ferrylog.error.WalFailedException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.SimulatedDisk;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Stall;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +81,7 @@ class CloseTest extends OnSimulatedDisk {
 
       appenders.forEach(actor -> actor.assertFailsWith(WalClosedException.class));
       assertHolds(afterPowerCut(), accepted);
-      disk = new SimulatedDisk();
+      disk = new MemoryDisk();
     }
   }
 

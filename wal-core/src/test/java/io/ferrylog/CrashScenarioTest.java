@@ -8,10 +8,11 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.error.WalFailedException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Interceptor;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.Stall;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -83,11 +84,11 @@ class CrashScenarioTest extends OnSimulatedDisk {
       Logs.append(wal, 200, 1000);
     }
     Path middle = segmentFiles().get(1);
-    disk.files().cut(middle, 0);
-    Map<Path, ByteBuffer> before = disk.files().snapshot();
+    StoredFiles.of(disk).cut(middle, 0);
+    Map<Path, ByteBuffer> before = StoredFiles.of(disk).snapshot();
 
     assertThat(assertThrows(WalCorruptedException.class, this::open).file()).isEqualTo(middle);
-    assertThat(disk.files().snapshot()).isEqualTo(before);
+    assertThat(StoredFiles.of(disk).snapshot()).isEqualTo(before);
   }
 
   @Test
@@ -141,8 +142,8 @@ class CrashScenarioTest extends OnSimulatedDisk {
     wal.sync(intact, Duration.ZERO);
     Path segment = force.awaitFired().path();
     disk = disk.powerCutKeepingAll();
-    disk.files().delete(RING);
-    disk.files().overwrite(segment, 2 * 4096, new byte[512]);
+    StoredFiles.of(disk).delete(RING);
+    StoredFiles.of(disk).overwrite(segment, 2 * 4096, new byte[512]);
 
     Wal recovered = open();
     assertHolds(recovered, expected);

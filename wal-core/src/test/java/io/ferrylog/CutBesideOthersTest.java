@@ -7,8 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.internal.runtime.Clock;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.Stall;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;

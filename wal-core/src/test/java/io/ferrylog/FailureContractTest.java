@@ -9,12 +9,12 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.WalFailedException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Interceptor;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.Stall;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -214,7 +214,7 @@ class FailureContractTest extends OnSimulatedDisk {
     Wal killed = open();
     NavigableMap<Long, ByteBuffer> records = commit(killed, 70, 1000);
     records.putAll(Logs.append(killed, 5, 1000));
-    SimulatedDisk crashed = disk.kill();
+    MemoryDisk crashed = disk.kill();
 
     for (int nth = 1; ; nth++) {
       disk = crashed.image();
@@ -237,7 +237,7 @@ class FailureContractTest extends OnSimulatedDisk {
   void errorAtAnyChangeOfACheckpointOrACutHangsNobodyLeaksNothingAndLosesNothing()
       throws Exception {
     NavigableMap<Long, ByteBuffer> records = commit(open(), 4, 40_000);
-    SimulatedDisk start = disk.kill();
+    MemoryDisk start = disk.kill();
 
     for (int nth = 1; ; nth++) {
       disk = start.image();

@@ -3,10 +3,10 @@ package io.ferrylog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Interceptor;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -20,7 +20,7 @@ class FileSystemTraitsTest extends WithArchive {
     assertThat(open().stats().sharedBuffer()).isTrue();
     assertThat(open(newPlace(), Logs.small().sharedBuffer(false)).stats().sharedBuffer()).isFalse();
 
-    disk = new SimulatedDisk().likeWindows();
+    disk = new MemoryDisk().likeWindows();
     List<Call> mappings = watch(Operation.MAP);
     assertThat(open().stats().sharedBuffer()).isFalse();
     assertThat(mappings).isEmpty();

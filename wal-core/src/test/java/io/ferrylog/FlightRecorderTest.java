@@ -3,9 +3,9 @@ package io.ferrylog;
 import static io.ferrylog.Eventually.MOMENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.Stall;
 import java.nio.file.Path;
 import java.util.List;
 import jdk.jfr.consumer.RecordedEvent;
@@ -19,7 +19,7 @@ class FlightRecorderTest {
   /** Stalls a write and a force for longer than the events' default thresholds. */
   static final class SlowDisk {
     public static void main(String[] args) throws Exception {
-      SimulatedDisk disk = new SimulatedDisk();
+      MemoryDisk disk = new MemoryDisk();
       try (Wal wal = Logs.open(disk, Path.of(args[0]), Logs.small().segmentBytes(256 << 10))) {
         Stall write = disk.intercept(Stall.before(1, Operation.WRITE.on(".wal")));
         Stall force = disk.intercept(Stall.before(1, Operation.FORCE.on(".wal")));

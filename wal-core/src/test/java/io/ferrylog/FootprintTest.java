@@ -7,8 +7,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.ferrylog.error.RecordTooLargeException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Operation;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -47,7 +48,7 @@ class FootprintTest extends OnSimulatedDisk {
       Logs.open(disk).close();
     }
 
-    assertThat(disk.files().list(Logs.DIRECTORY, "")).hasSizeLessThan(12);
+    assertThat(StoredFiles.of(disk).list(Logs.DIRECTORY, "")).hasSizeLessThan(12);
     assertThat(disk.usedBytes()).isLessThan(1 << 20);
     assertHolds(open(), records);
   }

@@ -11,7 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.error.WalFullException;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.nio.ByteBuffer;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -103,7 +103,7 @@ class FullDiskTest extends OnSimulatedDisk {
   @Test
   void newLogOnTooSmallADiskIsRefusedAsFullAndOpensOnceThereIsSpace() throws Exception {
     for (int blocks = 0; blocks < 100; blocks += 3) {
-      disk = new SimulatedDisk();
+      disk = new MemoryDisk();
       disk.limitSpace(blocks * 4096L);
       Throwable thrown = catchThrowable(() -> open().close());
       if (thrown != null || blocks == 0) {

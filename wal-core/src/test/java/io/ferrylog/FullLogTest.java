@@ -11,7 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.error.WalClosedException;
 import io.ferrylog.error.WalFullException;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Stall;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.internal.frontier.Waiter;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Stall;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.time.Duration;

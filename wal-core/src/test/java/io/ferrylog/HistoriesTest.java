@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.AmbiguousHistoryException;
 import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -65,8 +66,8 @@ class HistoriesTest extends WithArchive {
     SegmentArchiver careless =
         file -> {
           Path copy = ARCHIVE.resolve(file.getFileName());
-          assertThat(disk.files().exists(copy)).as("%s is replaced", copy).isFalse();
-          disk.files().write(copy, disk.files().read(file));
+          assertThat(StoredFiles.of(disk).exists(copy)).as("%s is replaced", copy).isFalse();
+          StoredFiles.of(disk).write(copy, StoredFiles.of(disk).read(file));
         };
     Map<Long, Map<Long, ByteBuffer>> byEpoch = new HashMap<>();
     for (Path log : List.of(Logs.DIRECTORY, COPY)) {

@@ -6,9 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.error.WalFullException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Operation;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -197,7 +198,7 @@ class HollowSegmentTest extends OnSimulatedDisk {
     commit(wal, 1, 5000);
 
     assertThat(writes).hasSize(2);
-    assertThat(disk.files().hasHole(head, writes.get(1).offset() + (16 << 10))).isFalse();
+    assertThat(StoredFiles.of(disk).hasHole(head, writes.get(1).offset() + (16 << 10))).isFalse();
     while (!wal.stats().preallocated()) {
       assertThat(wal.stats().commits()).isLessThan(10_000);
       commit(wal, 1, 500);

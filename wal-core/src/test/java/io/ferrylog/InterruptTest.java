@@ -9,7 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import io.ferrylog.BusyLog.Role;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.error.WalLockedException;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Stall;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

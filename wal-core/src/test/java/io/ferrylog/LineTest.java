@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.WalFullException;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Stall;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;

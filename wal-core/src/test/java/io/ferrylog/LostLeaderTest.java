@@ -3,7 +3,7 @@ package io.ferrylog;
 import static io.ferrylog.Logs.payload;
 
 import io.ferrylog.internal.runtime.Clock;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Stall;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -6,11 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.ferrylog.internal.runtime.Clock;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Interceptor;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -45,9 +46,9 @@ abstract class OnSimulatedDisk {
   final List<LogRecord> logged = new CopyOnWriteArrayList<>();
 
   /** A test that crashes the disk puts its successor here. */
-  SimulatedDisk disk = new SimulatedDisk();
+  MemoryDisk disk = new MemoryDisk();
 
-  private final Map<Wal, SimulatedDisk> opened = new ConcurrentHashMap<>();
+  private final Map<Wal, MemoryDisk> opened = new ConcurrentHashMap<>();
 
   @BeforeEach
   final void captureLogging() {
@@ -61,7 +62,7 @@ abstract class OnSimulatedDisk {
 
   @AfterEach
   final void closeLogs() {
-    opened.values().forEach(SimulatedDisk::halt);
+    opened.values().forEach(MemoryDisk::halt);
     opened.keySet().forEach(OnSimulatedDisk::closeCrashed);
     LOGGER.setFilter(null);
     LOGGER.setLevel(null);
@@ -111,7 +112,7 @@ abstract class OnSimulatedDisk {
    * as a kill and as two power cuts, the log must open and pass the check.
    */
   void crashAtEachChange(Actor.Step script, ThrowingConsumer<Wal> check) throws Exception {
-    SimulatedDisk start = disk.kill();
+    MemoryDisk start = disk.kill();
     Predicate<Call> change =
         Operation.WRITE
             .or(Operation.FORCE)
@@ -131,8 +132,7 @@ abstract class OnSimulatedDisk {
         }
       }
       crashed = crash.hasFired();
-      for (SimulatedDisk after :
-          List.of(disk.kill(), disk.powerCutLosingAll(), disk.powerCut(nth))) {
+      for (MemoryDisk after : List.of(disk.kill(), disk.powerCutLosingAll(), disk.powerCut(nth))) {
         try (Wal wal = Logs.open(after)) {
           assertThat(wal).as("after a crash at change %d", nth).satisfies(check);
         }
@@ -142,7 +142,7 @@ abstract class OnSimulatedDisk {
 
   /** Returns the segment files, spares included, in log order. */
   List<Path> segmentFiles() throws IOException {
-    return disk.files().list(Logs.DIRECTORY, ".wal");
+    return StoredFiles.of(disk).list(Logs.DIRECTORY, ".wal");
   }
 
   /** Collects the matching calls to the disk from now on. */

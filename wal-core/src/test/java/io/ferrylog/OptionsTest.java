@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -116,13 +117,13 @@ class OptionsTest extends OnSimulatedDisk {
     disk.refusingDirectIo();
     NavigableMap<Long, ByteBuffer> records = Logs.append(open(), 3, 100);
     disk = disk.kill();
-    Map<Path, ByteBuffer> before = disk.files().snapshot();
+    Map<Path, ByteBuffer> before = StoredFiles.of(disk).snapshot();
 
     assertThatThrownBy(() -> open(Logs.small().directIo(true)))
         .isInstanceOf(IOException.class)
         .hasMessageContainingAll("directIo", Logs.DIRECTORY.toString());
 
-    assertThat(disk.files().snapshot()).isEqualTo(before);
+    assertThat(StoredFiles.of(disk).snapshot()).isEqualTo(before);
     assertHolds(open(), records);
   }
 

@@ -21,6 +21,8 @@ class PackageOrderTest {
   private static final List<String> TOP_FIRST =
       List.of(
           "io.ferrylog.cli",
+          "io.ferrylog.testkit",
+          "io.ferrylog.internal.simulation",
           "io.ferrylog.agrona",
           "io.ferrylog.chronicle",
           "io.ferrylog",
@@ -68,7 +70,7 @@ class PackageOrderTest {
   void onlyTheDiskPackageTouchesFiles() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("..internal.disk", "..cli")
+        .resideOutsideOfPackages("..internal.disk", "..cli", "..testkit")
         .and()
         .doNotBelongToAnyOf(OffHeap.class) // It maps the channel that it is given.
         .should()

@@ -4,7 +4,7 @@ import static io.ferrylog.Eventually.PATIENCE;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Stall;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

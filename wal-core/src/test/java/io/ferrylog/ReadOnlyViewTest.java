@@ -7,8 +7,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalClosedException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Operation;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -32,7 +33,7 @@ class ReadOnlyViewTest extends OnSimulatedDisk {
     long unsynced = Logs.append(wal, 30, 1000).firstKey();
     disk = disk.kill();
     List<Call> calls = watch(Call.ANY);
-    Map<Path, ByteBuffer> before = disk.files().snapshot();
+    Map<Path, ByteBuffer> before = StoredFiles.of(disk).snapshot();
 
     try (WalView view = Logs.openReadOnly(disk)) {
       assertHolds(view, records);
@@ -48,14 +49,14 @@ class ReadOnlyViewTest extends OnSimulatedDisk {
         .extracting(Call::operation)
         .isSubsetOf(
             Operation.OPEN, Operation.LIST, Operation.READ, Operation.SIZE, Operation.CLOSE);
-    assertThat(disk.files().snapshot()).isEqualTo(before);
+    assertThat(StoredFiles.of(disk).snapshot()).isEqualTo(before);
     assertThat(disk.counters().openHandles()).isZero();
   }
 
   @Test
   void directoryWithoutALogIsRefusedAndNotCreated() throws Exception {
     assertThrows(NoSuchFileException.class, () -> Logs.openReadOnly(disk));
-    assertThat(disk.files().exists(Logs.DIRECTORY)).isFalse();
+    assertThat(StoredFiles.of(disk).exists(Logs.DIRECTORY)).isFalse();
 
     disk.createDirectories(Logs.DIRECTORY);
 

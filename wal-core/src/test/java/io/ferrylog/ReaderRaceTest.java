@@ -8,7 +8,7 @@ import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Stall;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -7,8 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.LsnUnavailableException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Stall;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -160,7 +161,8 @@ class ReadingTest extends OnSimulatedDisk {
   void lsnThatStartsNoRecordIsRefusedEvenIfACopyOfAFrameLiesThere() throws Exception {
     Wal wal = open();
     long original = wal.commit(payload(1, 40));
-    byte[] frame = Arrays.copyOfRange(disk.files().read(segmentFiles().get(0)), 4096, 4096 + 48);
+    byte[] frame =
+        Arrays.copyOfRange(StoredFiles.of(disk).read(segmentFiles().get(0)), 4096, 4096 + 48);
     long carrier = wal.commit(frame);
     long endLsn = wal.nextLsn();
 

@@ -8,11 +8,11 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.error.WalFullException;
 import io.ferrylog.internal.disk.DiskFullException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Interceptor;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -151,7 +151,7 @@ class RefusalTest extends OnManualClock {
     assertHolds(wal, records.headMap(cutLsn));
   }
 
-  private void assertRecoversAll(SimulatedDisk crashed) throws IOException {
+  private void assertRecoversAll(MemoryDisk crashed) throws IOException {
     try (Wal recovered = Logs.open(crashed)) {
       assertHolds(recovered, records);
     }

@@ -1,6 +1,7 @@
 package io.ferrylog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -19,6 +20,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -33,6 +35,7 @@ class ReplayTest {
   void sixteenThreadsReplayExactlyAcrossSegmentsAndReopenings(
       long segmentBytes, long bufferBytes, boolean directIo, boolean sharedBuffer)
       throws Exception {
+    assumeFalse(directIo && OS.WINDOWS.isCurrentOs(), "Wine has no direct I/O");
     WalOptions options =
         WalOptions.builder()
             .segmentBytes(segmentBytes)

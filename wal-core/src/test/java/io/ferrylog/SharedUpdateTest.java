@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalFailedException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.Stall;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -5,9 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.ferrylog.internal.directory.LogDirectory;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Map;
@@ -24,7 +25,7 @@ class ShippedArchiverTest extends WithArchive {
   void copyIsWholeOrAbsentAtAnyCrashAndDurableOnReturn() throws Exception {
     NavigableMap<Long, ByteBuffer> records = archive(Logs.DIRECTORY, 50);
     Path segment = segmentFiles().get(0);
-    SimulatedDisk start = disk.kill();
+    MemoryDisk start = disk.kill();
     Path second = Path.of("/new/archive").toAbsolutePath();
 
     for (int nth = 1; true; nth++) {
@@ -35,17 +36,18 @@ class ShippedArchiverTest extends WithArchive {
               () -> new ShippedArchiver(new LogDirectory(disk, second)).archive(segment));
       disk = thrown == null ? disk.powerCutLosingAll() : disk.powerCut(nth);
 
-      if (thrown == null || disk.files().exists(second.resolve(segment.getFileName()))) {
+      if (thrown == null || StoredFiles.of(disk).exists(second.resolve(segment.getFileName()))) {
         assertHolds(restore(WalRestore.from(second)), records);
       }
       if (!crash.hasFired()) {
         assertThat(thrown).isNull();
         return;
       }
-      disk.files()
-          .write(segment, start.files().read(segment)); // with its seal, which is not forced
+      StoredFiles.of(disk)
+          .write(
+              segment, StoredFiles.of(start).read(segment)); // with its seal, which is not forced
       new ShippedArchiver(new LogDirectory(disk, second)).archive(segment);
-      assertThat(disk.files().list(second, ""))
+      assertThat(StoredFiles.of(disk).list(second, ""))
           .containsExactly(second.resolve(segment.getFileName()));
     }
   }
@@ -59,7 +61,7 @@ class ShippedArchiverTest extends WithArchive {
     shipped().archive(segment);
     assertThat(archiveContents()).isEqualTo(before);
 
-    disk.files().flipBit(archivedFiles().get(0), 10_000, 1);
+    StoredFiles.of(disk).flipBit(archivedFiles().get(0), 10_000, 1);
     shipped().archive(segment);
     assertThat(archiveContents()).isEqualTo(before);
   }
@@ -89,7 +91,7 @@ class ShippedArchiverTest extends WithArchive {
     archive(Logs.DIRECTORY, 50);
     Map<Path, ByteBuffer> before = archiveContents();
     Path twin = copyFiles(Logs.DIRECTORY, OTHER).resolve(archivedFiles().get(0).getFileName());
-    disk.files().flipBit(twin, 10_000, 1);
+    StoredFiles.of(disk).flipBit(twin, 10_000, 1);
 
     assertThatThrownBy(() -> shipped().archive(twin))
         .hasMessageContaining("another log or history");
@@ -130,7 +132,7 @@ class ShippedArchiverTest extends WithArchive {
     NavigableMap<Long, ByteBuffer> records = archive(Logs.DIRECTORY, 200);
     Wal running = whileOpen ? open(archiving()) : null;
     for (Path file : archivedFiles()) {
-      disk.files().delete(file);
+      StoredFiles.of(disk).delete(file);
     }
 
     Wal wal = whileOpen ? running : open(archiving());
@@ -148,7 +150,9 @@ class ShippedArchiverTest extends WithArchive {
     Path restored = newPlace();
     fromArchive().into(restored, disk);
     SegmentArchiver plain =
-        file -> disk.files().write(OTHER.resolve(file.getFileName()), disk.files().read(file));
+        file ->
+            StoredFiles.of(disk)
+                .write(OTHER.resolve(file.getFileName()), StoredFiles.of(disk).read(file));
 
     open(restored, archiving().archiver(plain)).close();
 

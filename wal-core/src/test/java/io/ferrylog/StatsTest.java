@@ -4,8 +4,8 @@ import static io.ferrylog.Eventually.MOMENT;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Stall;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.NavigableMap;

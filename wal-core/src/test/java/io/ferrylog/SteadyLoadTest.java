@@ -4,8 +4,8 @@ import static io.ferrylog.Eventually.PATIENCE;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Interceptor;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Interceptor;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.List;

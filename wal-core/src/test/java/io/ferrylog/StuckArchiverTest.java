@@ -5,8 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Operation;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -40,7 +41,7 @@ class StuckArchiverTest extends OnManualClock {
     wal = openArchiving();
     records = commit(wal, 200, 1000);
     lent = stuckOn.get();
-    lentBytes = disk.files().read(lent).length;
+    lentBytes = StoredFiles.of(disk).read(lent).length;
   }
 
   @AfterEach
@@ -60,7 +61,7 @@ class StuckArchiverTest extends OnManualClock {
       }
       ByteBuffer bytes = ByteBuffer.allocate((int) file.size());
       file.readFully(bytes, 0);
-      disk.files().write(ARCHIVE.resolve(segment.getFileName()), bytes.array());
+      StoredFiles.of(disk).write(ARCHIVE.resolve(segment.getFileName()), bytes.array());
     }
     copied.add(segment);
   }
@@ -90,7 +91,7 @@ class StuckArchiverTest extends OnManualClock {
   }
 
   private List<Path> notes() throws IOException {
-    return disk.files().list(Logs.DIRECTORY, ".lent");
+    return StoredFiles.of(disk).list(Logs.DIRECTORY, ".lent");
   }
 
   private List<Call> watchReuse() {
@@ -151,7 +152,7 @@ class StuckArchiverTest extends OnManualClock {
 
     later.truncateFrom(cutLsn);
 
-    assertThat(disk.files().read(lent)).hasSize(lentBytes);
+    assertThat(StoredFiles.of(disk).read(lent)).hasSize(lentBytes);
     records.tailMap(cutLsn).clear();
     records.putAll(commit(later, 100, 1000));
     archiveAndFreeFinishedSegments(later);
@@ -165,7 +166,7 @@ class StuckArchiverTest extends OnManualClock {
 
     Actor.running(() -> wal.truncateFrom(cutLsn)).result();
 
-    assertThat(disk.files().read(lent)).hasSize(lentBytes);
+    assertThat(StoredFiles.of(disk).read(lent)).hasSize(lentBytes);
     records.tailMap(cutLsn).clear();
     records.putAll(commit(wal, 100, 1000));
     assertThat(copied).isEmpty();

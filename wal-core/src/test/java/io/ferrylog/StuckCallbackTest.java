@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.ferrylog.error.WalFailedException;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Stall;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

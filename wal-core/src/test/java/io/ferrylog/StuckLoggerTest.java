@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.WalFailedException;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Stall;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.logging.Logger;

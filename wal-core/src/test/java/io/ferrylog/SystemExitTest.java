@@ -3,10 +3,10 @@ package io.ferrylog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.error.WalFailedException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.EnumMap;
@@ -39,7 +39,7 @@ class SystemExitTest {
       if (caller == Caller.LISTENER_ON_AN_EXECUTOR) {
         options.callbackExecutor(Executors.newSingleThreadExecutor());
       }
-      SimulatedDisk disk = new SimulatedDisk();
+      MemoryDisk disk = new MemoryDisk();
       Wal wal = Logs.open(disk, options);
       Runtime.getRuntime().addShutdownHook(new Thread(() -> close(wal)));
 

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalClosedException;
-import io.ferrylog.sim.Call;
+import io.ferrylog.internal.simulation.Call;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

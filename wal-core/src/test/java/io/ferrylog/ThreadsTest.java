@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.WalFailedException;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.Stall;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.error.LsnUnavailableException;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.Stall;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;

@@ -2,6 +2,7 @@ package io.ferrylog;
 
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.format.SegmentSeal;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -37,19 +38,22 @@ abstract class WithArchive extends OnManualClock {
   }
 
   List<Path> archivedFiles() throws IOException {
-    return disk.files().exists(ARCHIVE) ? disk.files().list(ARCHIVE, ".wal") : List.of();
+    return StoredFiles.of(disk).exists(ARCHIVE)
+        ? StoredFiles.of(disk).list(ARCHIVE, ".wal")
+        : List.of();
   }
 
   Map<Path, ByteBuffer> archiveContents() {
-    Map<Path, ByteBuffer> files = disk.files().snapshot();
+    Map<Path, ByteBuffer> files = StoredFiles.of(disk).snapshot();
     files.keySet().removeIf(file -> !file.startsWith(ARCHIVE));
     return files;
   }
 
   /** Copies a closed log as any tool would. */
   Path copyFiles(Path log, Path target) throws IOException {
-    for (Path file : disk.files().list(log, "")) {
-      disk.files().write(target.resolve(file.getFileName()), disk.files().read(file));
+    for (Path file : StoredFiles.of(disk).list(log, "")) {
+      StoredFiles.of(disk)
+          .write(target.resolve(file.getFileName()), StoredFiles.of(disk).read(file));
     }
     return target;
   }
@@ -76,8 +80,8 @@ abstract class WithArchive extends OnManualClock {
   }
 
   void damageSeal(Path file) throws IOException {
-    byte[] bytes = disk.files().read(file);
+    byte[] bytes = StoredFiles.of(disk).read(file);
     bytes[SegmentSeal.OFFSET + 30] ^= 1;
-    disk.files().write(file, bytes);
+    StoredFiles.of(disk).write(file, bytes);
   }
 }

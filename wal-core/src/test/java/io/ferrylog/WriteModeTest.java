@@ -3,9 +3,9 @@ package io.ferrylog;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Operation;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Operation;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;

@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Appends to a log from Agrona's buffers. Any thread may call any method. Make one for a log and
- * keep it: once it is in use, a record costs no allocation and no extra copy. It leaves nothing on
- * the threads that call it.
+ * keep it: once it is in use, a record costs no allocation. It leaves nothing on the threads that
+ * call it.
  *
  * <p>A record is not yet durable when its append returns: give its LSN to {@link Wal#sync(long)}. A
  * failure leaves what {@link Wal} says of its own appends.
  */
 public final class DirectBufferAppender {
-  /** A record up to this size is encoded in place, however small the log buffer is. */
+  /** A record up to this size gets a target that is reused, however small the log buffer is. */
   private static final int SMALL_BYTES = 8 << 10;
 
   private final Wal wal;
@@ -40,7 +40,7 @@ public final class DirectBufferAppender {
   /**
    * Appends part of a buffer, which must not change during the call. It is not yet durable on
    * return. Only a buffer that wraps a bare address shares the limit on {@linkplain
-   * Wal#append(Object, int, RecordEncoder) encoding in place}.
+   * Wal#append(Object, int, RecordEncoder) targets that are reused}.
    *
    * @param payload holds the record's bytes
    * @param offset where they start
@@ -77,9 +77,9 @@ public final class DirectBufferAppender {
   }
 
   /**
-   * Appends a record that an encoder writes straight into the log buffer. It is not yet durable on
-   * return. A record over 64 KiB, or over a quarter of the log buffer, is encoded on the heap and
-   * copied. What the encoder throws is passed on, and nothing is appended.
+   * Appends a record that an encoder writes, once its LSN is known. It is not yet durable on
+   * return. A record over 64 KiB, or over a quarter of the log buffer, is encoded in a new array.
+   * What the encoder throws is passed on, and nothing is appended.
    *
    * @param <T> the type of the value
    * @param value what the encoder gets

@@ -8,18 +8,20 @@ import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The payload of the record that a thread is encoding. An {@code UnsafeBuffer} would not do: it
- * hands out the whole ring as its {@code byteBuffer()}, and many applications turn its bounds
- * checks off, so an encoder's mistake would damage the next record.
+ * The payload of the record that a thread is encoding. An {@code UnsafeBuffer} would not do: many
+ * applications turn its bounds checks off, and one that was kept could change a later record.
  *
- * <p>A buffer that wraps this one copies its address, and would kill the JVM if it were used once
- * the ring is unmapped. So the ring's address is never told: when somebody asks where the payload
- * is, it moves to an array, and is copied back when the encoder returns.
+ * <p>A buffer that wraps this one copies its array, which the log uses again for any thread's
+ * records. So that array is never told: when somebody asks where the payload is, it moves to
+ * another, and is copied back when the encoder returns.
  */
 final class Window extends AbstractMutableDirectBuffer {
   private static final byte[] EMPTY = {};
 
   private static final long NO_THREAD = -1;
+
+  /** A larger record has an array of its own. */
+  private static final int MAX_REUSED_BYTES = 64 << 10;
 
   /** The next record may be another thread's, which a flyweight that was kept must not change. */
   private long writerId = NO_THREAD;
@@ -53,18 +55,13 @@ final class Window extends AbstractMutableDirectBuffer {
 
   private void open(ByteBuffer payload) {
     writerId = Thread.currentThread().getId();
-    if (payload.isDirect()) {
-      addressOffset = BufferUtil.address(payload) + payload.position();
-      byteArray = null;
-    } else {
-      byteArray = payload.array();
-      addressOffset = BufferUtil.ARRAY_BASE_OFFSET + payload.arrayOffset() + payload.position();
-    }
+    byteArray = payload.array();
+    addressOffset = BufferUtil.ARRAY_BASE_OFFSET + payload.arrayOffset() + payload.position();
     capacity = payload.remaining();
   }
 
-  private void moveToHeap() {
-    if (byteArray != null) {
+  private void moveToStaging() {
+    if (byteArray == staging || byteArray == EMPTY || capacity > MAX_REUSED_BYTES) {
       return;
     }
     ensureCapacity(0, capacity);
@@ -86,20 +83,20 @@ final class Window extends AbstractMutableDirectBuffer {
 
   @Override
   public byte[] byteArray() {
-    moveToHeap();
+    moveToStaging();
     return byteArray;
   }
 
   @Override
   public long addressOffset() {
-    moveToHeap();
+    moveToStaging();
     return addressOffset;
   }
 
   /** Moves first, since a comparison with itself would move the payload between two reads. */
   @Override
   public int compareTo(DirectBuffer that) {
-    moveToHeap();
+    moveToStaging();
     return super.compareTo(that);
   }
 

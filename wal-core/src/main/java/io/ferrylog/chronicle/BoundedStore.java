@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It also adds the bounds checks that Chronicle's {@code Bytes} leaves out when it writes text
  * at an offset: it forgets the length prefix, or checks the write position in place of the offset.
- * Here the bytes past the end are another record's.
+ * Here the bytes past the end may be anybody's.
  */
 final class BoundedStore extends PointerBytesStore {
   static final long NO_THREAD = -1;

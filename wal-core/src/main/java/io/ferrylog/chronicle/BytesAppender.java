@@ -19,13 +19,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A record is not yet durable when its append returns: give its LSN to {@link Wal#sync(long)}. A
  * failure leaves what {@link Wal} says of its own appends. A record over 64 KiB, or over a quarter
- * of the log buffer, is built on the heap and copied.
+ * of the log buffer, is built in a new array.
  */
 public final class BytesAppender {
   private static final BytesEncoder<WriteBytesMarshallable> MARSHALLER =
       (value, target, lsn) -> value.writeMarshallable(target);
-  private static final BytesEncoder<BytesStore<?, ?>> COPIER =
-      (source, target, lsn) -> target.write(source, source.readPosition(), target.writeRemaining());
+  private static final RecordEncoder<BytesStore<?, ?>> COPIER = Bridge::copy;
 
   private final Wal wal;
   private final IdlePool<Bridge> bridges;
@@ -57,14 +56,11 @@ public final class BytesAppender {
     if (length > Integer.MAX_VALUE) {
       throw new RecordTooLargeException("A record of " + length + " bytes is over maxRecordBytes");
     }
-    Bridge bridge = bridges.take();
-    long lsn = wal.append(payload, (int) length, bridge.copier);
-    bridges.giveBack(bridge);
-    return lsn;
+    return wal.append(payload, (int) length, COPIER);
   }
 
   /**
-   * Appends a record that an encoder writes straight into the log buffer. It is not yet durable on
+   * Appends a record that an encoder writes, once its LSN is known. It is not yet durable on
    * return. What the encoder throws is passed on, and nothing is appended.
    *
    * @param <T> the type of the value
@@ -86,9 +82,8 @@ public final class BytesAppender {
   }
 
   /**
-   * Appends an object of known size, which writes itself straight into the log buffer as a {@link
-   * BytesEncoder} does. It is not yet durable on return. What the object throws is passed on, and
-   * nothing is appended.
+   * Appends an object of known size, which writes itself as a {@link BytesEncoder} does. It is not
+   * yet durable on return. What the object throws is passed on, and nothing is appended.
    *
    * @param value the object, such as a {@code BytesMarshallable}
    * @param length exactly how many bytes it will write
@@ -130,14 +125,15 @@ public final class BytesAppender {
     private static final int MAX_KEPT_SCRATCH_BYTES = 1 << 20;
 
     private final Window window = new Window();
-    private final RecordEncoder<BytesStore<?, ?>> copier = this::copy;
     private final BytesEncoder<Object> zeroingEncoder = this::zeroAndEncode;
     private @Nullable BytesEncoder<Object> encoder;
     private @Nullable Bytes<byte[]> scratch;
 
     /** Initializes the classes that an append uses, for the reason that {@link IdlePool} gives. */
     Bridge rehearsed() {
-      window.fill(ByteBuffer.allocate(Long.BYTES), COPIER, scratch().writeLong(0), 0);
+      ByteBuffer record = ByteBuffer.allocate(Long.BYTES);
+      COPIER.encode(scratch().writeLong(0), record, 0);
+      window.fill(record.clear(), (source, target, lsn) -> target.write(source), scratch(), 0);
       clearScratch();
       return this;
     }
@@ -159,15 +155,11 @@ public final class BytesAppender {
       Objects.requireNonNull(encoder).encode(value, target, lsn);
     }
 
-    private void copy(BytesStore<?, ?> source, ByteBuffer target, long lsn) {
-      if (target.isDirect()) {
-        window.fill(target, COPIER, source, lsn);
-      } else {
-        int offset = target.arrayOffset() + target.position();
-        long copied =
-            source.read(source.readPosition(), target.array(), offset, target.remaining());
-        target.position(target.position() + (int) copied);
-      }
+    private static void copy(BytesStore<?, ?> source, ByteBuffer target, long unusedLsn) {
+      long copied =
+          source.read(
+              source.readPosition(), target.array(), target.arrayOffset(), target.remaining());
+      target.position((int) copied);
     }
 
     /** Returns empty bytes that hold only zeros. */

@@ -4,8 +4,8 @@ import net.openhft.chronicle.bytes.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes a value straight into the log buffer. It runs on the appending thread, and no later record
- * is acknowledged until it returns, so it should be quick.
+ * Writes a value as a record whose place in the log is already reserved. It runs on the appending
+ * thread, and no later record is acknowledged until it returns, so it should be quick.
  *
  * @param <T> the type of the value
  */

@@ -14,8 +14,11 @@ import org.jspecify.annotations.Nullable;
  * memory on release.
  */
 final class Window {
+  private static final int MAX_KEPT_BYTES = 64 << 10;
+
   private final BoundedStore store = new BoundedStore();
   private final Bytes<?> bytes = VanillaBytes.wrap(store);
+  private @Nullable ByteBuffer staging;
 
   Window() {
     bytes.singleThreadedCheckDisabled(true);
@@ -32,33 +35,35 @@ final class Window {
   /**
    * Has an encoder write a target's remaining bytes, and advances the target by what it wrote.
    *
-   * <p>A target on the heap has no address, and Chronicle's store for arrays cannot be given the
-   * checks of {@link BoundedStore}. So it is staged in native memory, which lasts for this call.
+   * <p>The target has no address, and Chronicle's store for arrays cannot be given the checks of
+   * {@link BoundedStore}. So it is staged in native memory: the window's own, or for a large record
+   * some that lasts for this call.
    */
   <T extends @Nullable Object> void fill(
       ByteBuffer target, BytesEncoder<T> encoder, T value, long lsn) {
     int length = target.remaining();
-    long stagingAddress = target.isDirect() ? 0 : OS.memory().allocate(length + 1L);
+    long ownAddress = length > MAX_KEPT_BYTES ? OS.memory().allocate(length) : 0;
     try {
-      if (stagingAddress == 0) {
-        store.set(BoundedStore.addressOf(target) + target.position(), length);
-      } else {
-        store.set(stagingAddress, length);
-      }
+      store.set(ownAddress != 0 ? ownAddress : stagingAddress(length), length);
       store.userId = Thread.currentThread().getId();
       encoder.encode(value, bytes.clear(), lsn);
       int writtenBytes = (int) bytes.writePosition();
-      if (stagingAddress != 0) {
-        store.read(0, target.array(), target.arrayOffset() + target.position(), writtenBytes);
-      }
+      store.read(0, target.array(), target.arrayOffset() + target.position(), writtenBytes);
       target.position(target.position() + writtenBytes);
     } finally {
       store.userId = BoundedStore.NO_THREAD; // first, since any call may overflow the stack
-      if (stagingAddress != 0) {
-        OS.memory().freeMemory(stagingAddress, length + 1L);
+      if (ownAddress != 0) {
+        OS.memory().freeMemory(ownAddress, length);
       }
       shut();
     }
+  }
+
+  private long stagingAddress(int length) {
+    if (staging == null || staging.capacity() < length) {
+      staging = ByteBuffer.allocateDirect(Integer.highestOneBit(2 * Math.max(length, 256) - 1));
+    }
+    return BoundedStore.addressOf(staging);
   }
 
   /** Covers nothing, and lets go of the memory that it covered. */

@@ -59,6 +59,7 @@ public final class Main {
             .addSubcommand(new RestoreCommand())
             .addSubcommand(new Prune())
             .addSubcommand(new SalvageCommand())
+            .addSubcommand(new AdvanceCommand())
             .addSubcommand(new Bench())
             .setExpandAtFiles(false);
     String version = Main.class.getPackage().getImplementationVersion();

@@ -53,6 +53,9 @@ final class SalvageCommand extends LogCommand {
       terminal.line("  %s", Escapes.message(file.toString()));
     }
     terminal.line(apply ? "The log opens again." : "Nothing was changed. To do this, add --apply.");
+    if (apply && !giveUpOld && plan.formerEndLsn() == 0) {
+      terminal.line("If pages carry LSNs, move the log past the highest with: advance --past LSN");
+    }
     return apply ? Main.OK : Main.DAMAGED;
   }
 

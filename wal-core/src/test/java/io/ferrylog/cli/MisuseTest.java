@@ -80,7 +80,7 @@ class MisuseTest {
 
   @Test
   void aMissingCommandOrDirectoryIsAskedFor() {
-    Run.of().failed(2, "info, dump, verify, backup, restore, prune, salvage, bench");
+    Run.of().failed(2, "info, dump, verify, backup, restore, prune, salvage, advance, bench");
     Run.of("verify").failed(2, "DIRECTORY");
   }
 

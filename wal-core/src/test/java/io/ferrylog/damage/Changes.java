@@ -1,18 +1,19 @@
 package io.ferrylog.damage;
 
-import static io.ferrylog.sim.Operation.DELETE;
-import static io.ferrylog.sim.Operation.MAP;
-import static io.ferrylog.sim.Operation.RENAME;
-import static io.ferrylog.sim.Operation.TRUNCATE;
-import static io.ferrylog.sim.Operation.WRITE;
+import static io.ferrylog.internal.simulation.Operation.DELETE;
+import static io.ferrylog.internal.simulation.Operation.MAP;
+import static io.ferrylog.internal.simulation.Operation.RENAME;
+import static io.ferrylog.internal.simulation.Operation.TRUNCATE;
+import static io.ferrylog.internal.simulation.Operation.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.Logs;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Interceptor;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,10 +37,10 @@ record Changes(List<Call> calls) implements Interceptor {
   }
 
   /** Returns why a log does not open, having checked that trying changed no file. */
-  static <T extends Throwable> T refusal(SimulatedDisk disk, Class<T> type) {
-    Map<Path, ByteBuffer> before = disk.files().snapshot();
+  static <T extends Throwable> T refusal(MemoryDisk disk, Class<T> type) {
+    Map<Path, ByteBuffer> before = StoredFiles.of(disk).snapshot();
     T refusal = assertThrows(type, () -> Logs.open(disk).close());
-    assertThat(disk.files().snapshot()).isEqualTo(before);
+    assertThat(StoredFiles.of(disk).snapshot()).isEqualTo(before);
     return refusal;
   }
 }

@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.ferrylog.format.Script;
 import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.SegmentHeader;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -34,14 +35,14 @@ record Damage(Path file, int offset, int mask) {
   private static final int MAX_FRAME_BYTES = 32;
 
   /** Returns a copy of a disk that has this damage. */
-  SimulatedDisk on(SimulatedDisk healthy) throws IOException {
-    SimulatedDisk disk = healthy.image();
+  MemoryDisk on(MemoryDisk healthy) throws IOException {
+    MemoryDisk disk = healthy.image();
     if (mask == CUT) {
-      disk.files().cut(file, offset);
+      StoredFiles.of(disk).cut(file, offset);
     }
     for (int bit = 0; bit < Byte.SIZE; bit++) {
       if ((mask >> bit & 1) != 0) {
-        disk.files().flipBit(file, offset, bit);
+        StoredFiles.of(disk).flipBit(file, offset, bit);
       }
     }
     return disk;
@@ -50,8 +51,8 @@ record Damage(Path file, int offset, int mask) {
   /** Returns a flip and a cut at each byte in use, and a flip of each bit of a length or flags. */
   static List<Damage> all(Script.Result log, Path directory) throws IOException {
     List<Damage> all = new ArrayList<>();
-    for (Path file : log.disk().files().list(directory, "")) {
-      byte[] bytes = log.disk().files().read(file);
+    for (Path file : StoredFiles.of(log.disk()).list(directory, "")) {
+      byte[] bytes = StoredFiles.of(log.disk()).read(file);
       BitSet offsets = structures(bytes);
       for (int offset = 0; offset < bytes.length; offset += STRIDE) {
         offsets.set(offset);

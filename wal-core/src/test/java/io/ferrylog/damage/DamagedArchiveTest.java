@@ -17,10 +17,11 @@ import io.ferrylog.internal.disk.DiskFullException;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.format.SegmentSeal;
 import io.ferrylog.internal.recovery.Restore;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Interceptor;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -75,12 +76,12 @@ class DamagedArchiveTest {
         Damage.all(archive, ARCHIVE),
         damage -> {
           for (long throughLsn : List.of(Restore.EVERYTHING, lastLsn)) {
-            SimulatedDisk disk = damage.on(archive.disk());
+            MemoryDisk disk = damage.on(archive.disk());
             try {
               assertThat(restore(disk, throughLsn)).isEqualTo(records);
             } catch (WalCorruptedException e) {
               assertThat(e.file()).hasParentRaw(ARCHIVE);
-              assertThat(disk.files().exists(TARGET.resolve(LogFiles.CONTROL))).isFalse();
+              assertThat(StoredFiles.of(disk).exists(TARGET.resolve(LogFiles.CONTROL))).isFalse();
             }
           }
         });
@@ -90,18 +91,18 @@ class DamagedArchiveTest {
   void recordsBeforeTheDamageCanStillBeRestored() throws Exception {
     Script.Result archive = Ending.WITH_ITS_EPOCH.make();
     List<Entry> records = archive.contents().records();
-    Path newest = archive.disk().files().list(ARCHIVE, ".wal").get(1);
-    SimulatedDisk disk = new Damage(newest, 4096 + 16, Damage.CUT).on(archive.disk());
+    Path newest = StoredFiles.of(archive.disk()).list(ARCHIVE, ".wal").get(1);
+    MemoryDisk disk = new Damage(newest, 4096 + 16, Damage.CUT).on(archive.disk());
 
     assertThat(restore(disk, records.get(1).lsn())).isEqualTo(records.subList(0, 2));
   }
 
   @Test
   void sealFromAFilesLastUseIsNotTakenForItsOwn() throws Exception {
-    SimulatedDisk disk = Ending.WITH_ITS_EPOCH.make().disk();
-    List<Path> files = disk.files().list(ARCHIVE, ".wal");
-    byte[] olderSeal = Arrays.copyOfRange(disk.files().read(files.get(0)), 512, 1024);
-    disk.files().overwrite(files.get(1), 512, olderSeal);
+    MemoryDisk disk = Ending.WITH_ITS_EPOCH.make().disk();
+    List<Path> files = StoredFiles.of(disk).list(ARCHIVE, ".wal");
+    byte[] olderSeal = Arrays.copyOfRange(StoredFiles.of(disk).read(files.get(0)), 512, 1024);
+    StoredFiles.of(disk).overwrite(files.get(1), 512, olderSeal);
 
     assertThatThrownBy(() -> restore(disk, Restore.EVERYTHING))
         .isInstanceOf(WalCorruptedException.class)
@@ -129,7 +130,7 @@ class DamagedArchiveTest {
     assertThat(restore(log.disk(), lsn)).isEqualTo(log.contents().records());
   }
 
-  private static List<Entry> restore(SimulatedDisk disk, long throughLsn) throws IOException {
+  private static List<Entry> restore(MemoryDisk disk, long throughLsn) throws IOException {
     Restore.run(new LogDirectory(disk, ARCHIVE), new LogDirectory(disk, TARGET), throughLsn);
     try (Wal wal = Logs.open(disk, TARGET, Logs.small())) {
       return Contents.of(wal).records();

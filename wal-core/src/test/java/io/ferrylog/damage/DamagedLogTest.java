@@ -11,7 +11,8 @@ import io.ferrylog.format.Contents.Entry;
 import io.ferrylog.format.LogFiles;
 import io.ferrylog.format.Script;
 import io.ferrylog.internal.format.SegmentHeader;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -28,7 +29,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class DamagedLogTest {
   @FunctionalInterface
   private interface Opening {
-    WalView open(SimulatedDisk disk) throws IOException;
+    WalView open(MemoryDisk disk) throws IOException;
   }
 
   @FunctionalInterface
@@ -44,13 +45,13 @@ class DamagedLogTest {
         Damage.all(log, Logs.DIRECTORY),
         damage -> {
           boolean harmful = Loss.firstLsn(log, damage) != Loss.NONE;
-          SimulatedDisk disk = damage.on(log.disk());
+          MemoryDisk disk = damage.on(log.disk());
           check(log.contents(), disk, harmful, Logs::openReadOnly);
           check(log.contents(), disk, harmful, Logs::open);
         });
   }
 
-  private static void check(Contents expected, SimulatedDisk disk, boolean harmful, Opening opening)
+  private static void check(Contents expected, MemoryDisk disk, boolean harmful, Opening opening)
       throws IOException {
     Changes changes = disk.intercept(new Changes());
     WalView log;
@@ -112,8 +113,8 @@ class DamagedLogTest {
     Path file = Logs.DIRECTORY.resolve("0000000000000001.wal");
 
     // The first segment's base is its data offset, so LSNs are offsets.
-    for (SimulatedDisk disk : List.of(script.kill().disk(), script.close().disk())) {
-      disk.files().flipBit(file, lsn + 107, 0);
+    for (MemoryDisk disk : List.of(script.kill().disk(), script.close().disk())) {
+      StoredFiles.of(disk).flipBit(file, lsn + 107, 0);
       WalCorruptedException e = Changes.refusal(disk, WalCorruptedException.class);
       assertThat(e.file()).isEqualTo(file);
       assertThat(e.offset()).isEqualTo(lsn);
@@ -125,15 +126,16 @@ class DamagedLogTest {
   @ParameterizedTest
   @EnumSource
   void deletedNewestSegmentsAreReported(SmallLog kind) throws IOException {
-    SimulatedDisk disk = kind.make().disk();
-    List<Path> files = disk.files().list(Logs.DIRECTORY, ".wal");
+    MemoryDisk disk = kind.make().disk();
+    List<Path> files = StoredFiles.of(disk).list(Logs.DIRECTORY, ".wal");
     Set<Path> deleted = new HashSet<>();
     for (int i = files.size() - 1; i >= 0; i--) {
-      if (SegmentHeader.decode(ByteBuffer.wrap(disk.files().read(files.get(i))), files.get(i))
+      if (SegmentHeader.decode(
+              ByteBuffer.wrap(StoredFiles.of(disk).read(files.get(i))), files.get(i))
           != null) {
         deleted.add(files.get(i));
       }
-      disk.files().delete(files.get(i));
+      StoredFiles.of(disk).delete(files.get(i));
       if (!deleted.isEmpty()) {
         WalCorruptedException e = Changes.refusal(disk, WalCorruptedException.class);
         assertThat(e).hasMessageContaining("A segment is missing");
@@ -154,8 +156,8 @@ class DamagedLogTest {
   }
 
   private static void assertDeletionIsReported(Path file) throws IOException {
-    SimulatedDisk disk = SmallLog.SEVERAL_EPOCHS.make().disk();
-    disk.files().delete(file);
+    MemoryDisk disk = SmallLog.SEVERAL_EPOCHS.make().disk();
+    StoredFiles.of(disk).delete(file);
     assertThat(Changes.refusal(disk, WalCorruptedException.class).file()).isEqualTo(file);
   }
 }

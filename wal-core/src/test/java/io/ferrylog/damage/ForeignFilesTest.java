@@ -15,7 +15,7 @@ import io.ferrylog.format.independent.IndependentReader;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.recovery.Salvage;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -76,7 +76,7 @@ class ForeignFilesTest {
     Map<String, byte[]> files = Fixture.CLEAN.files();
     files.remove(LogFiles.CONTROL);
     files.put("00000000000000ff.wal", Fixture.EPOCHS.files().get(SEGMENT));
-    SimulatedDisk disk = LogFiles.onDisk(files);
+    MemoryDisk disk = LogFiles.onDisk(files);
     Changes changes = disk.intercept(new Changes());
 
     assertThatThrownBy(() -> Salvage.run(new LogDirectory(disk, Logs.DIRECTORY)))
@@ -96,7 +96,7 @@ class ForeignFilesTest {
   private static WalIncompatibleException refusal(Map<String, byte[]> files) throws IOException {
     assertThatThrownBy(() -> IndependentReader.read(files))
         .isInstanceOf(IndependentReader.Refusal.class);
-    SimulatedDisk disk = LogFiles.onDisk(files);
+    MemoryDisk disk = LogFiles.onDisk(files);
     Changes changes = disk.intercept(new Changes());
     try {
       // It does not look past the mark, and so may call the log healthy.

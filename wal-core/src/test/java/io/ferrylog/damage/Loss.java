@@ -5,6 +5,7 @@ import io.ferrylog.format.Contents.Entry;
 import io.ferrylog.format.LogFiles;
 import io.ferrylog.format.Script;
 import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -28,7 +29,7 @@ final class Loss {
     if (damage.file().endsWith(LogFiles.CONTROL)) {
       return isCut ? CONTROL_FILE : NONE;
     }
-    ByteBuffer bytes = ByteBuffer.wrap(log.disk().files().read(damage.file()));
+    ByteBuffer bytes = ByteBuffer.wrap(StoredFiles.of(log.disk()).read(damage.file()));
     SegmentHeader segment = SegmentHeader.decode(bytes, damage.file());
     if (segment == null || !damage.file().equals(segmentFile(segment))) {
       return NONE;

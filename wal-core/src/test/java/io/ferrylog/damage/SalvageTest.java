@@ -19,10 +19,11 @@ import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.recovery.Salvage;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -55,7 +56,7 @@ class SalvageTest {
     Damage.checkEach(
         Damage.THOROUGH ? Damage.all(log, Logs.DIRECTORY) : oneDamageForEachLoss(log),
         damage -> {
-          SimulatedDisk disk = damage.on(log.disk());
+          MemoryDisk disk = damage.on(log.disk());
           long lostLsn = Loss.firstLsn(log, damage);
           if (lostLsn == Loss.NONE) {
             Changes changes = disk.intercept(new Changes());
@@ -63,14 +64,15 @@ class SalvageTest {
             assertThat(changes.calls()).isEmpty();
             return;
           }
-          SimulatedDisk damaged = disk.image();
+          MemoryDisk damaged = disk.image();
           Salvage.Plan plan = salvage(disk);
           assertThat(plan.damage()).isNotNull();
           List<Entry> kept = assertHoldsPrefix(disk.powerCutLosingAll(), log, lostLsn, usedLsn);
           assertThat(plan.endLsn() > plan.firstLsn()).isEqualTo(!kept.isEmpty());
           for (Path file : plan.setAside()) {
             Path original = Logs.DIRECTORY.resolve(file.getFileName());
-            assertArrayEquals(damaged.files().read(original), disk.files().read(file));
+            assertArrayEquals(
+                StoredFiles.of(damaged).read(original), StoredFiles.of(disk).read(file));
           }
         });
   }
@@ -91,12 +93,12 @@ class SalvageTest {
     }
   }
 
-  private static Salvage.Plan salvage(SimulatedDisk disk) throws IOException {
+  private static Salvage.Plan salvage(MemoryDisk disk) throws IOException {
     return Salvage.run(new LogDirectory(disk, Logs.DIRECTORY));
   }
 
   private static List<Entry> assertHoldsPrefix(
-      SimulatedDisk disk, Script.Result log, long lostLsn, long usedLsn) throws IOException {
+      MemoryDisk disk, Script.Result log, long lostLsn, long usedLsn) throws IOException {
     try (Wal wal = Logs.open(disk)) {
       Contents found = Contents.of(wal);
       Contents before = log.contents();
@@ -130,23 +132,22 @@ class SalvageTest {
   void crashAtAnyCallLeavesALogThatIsRefusedOrSalvaged(List<Damage> damages) throws IOException {
     Script.Result log = SmallLog.SEVERAL_EPOCHS.make();
     long usedLsn = nextLsnOf(log);
-    SimulatedDisk damaged = log.disk();
+    MemoryDisk damaged = log.disk();
     for (Damage damage : damages) {
       damaged = damage.on(damaged);
     }
-    SimulatedDisk undisturbed = damaged.image();
+    MemoryDisk undisturbed = damaged.image();
     salvage(undisturbed);
     Contents expected = Contents.recoveredFrom(undisturbed);
 
     Fault crash;
     int nth = 0;
     do {
-      SimulatedDisk disk = damaged.image();
+      MemoryDisk disk = damaged.image();
       crash = disk.intercept(Fault.crashDuring(++nth, SalvageTest::leavesATrace, 0.5));
       Throwable failure = catchThrowable(() -> salvage(disk));
       assertThat(failure == null).isNotEqualTo(crash.hasFired());
-      for (SimulatedDisk after :
-          List.of(disk.kill(), disk.powerCutLosingAll(), disk.powerCut(nth))) {
+      for (MemoryDisk after : List.of(disk.kill(), disk.powerCutLosingAll(), disk.powerCut(nth))) {
         assertIsRefusedOrHolds(after.image(), expected);
         salvage(after);
         assertNoSegmentIsGone(damaged, after);
@@ -165,7 +166,7 @@ class SalvageTest {
         .contains(call.operation());
   }
 
-  private static void assertIsRefusedOrHolds(SimulatedDisk disk, Contents expected) {
+  private static void assertIsRefusedOrHolds(MemoryDisk disk, Contents expected) {
     Throwable refusal =
         catchThrowable(() -> assertThat(Contents.recoveredFrom(disk)).isEqualTo(expected));
     if (refusal != null) {
@@ -173,12 +174,12 @@ class SalvageTest {
     }
   }
 
-  private static void assertNoSegmentIsGone(SimulatedDisk before, SimulatedDisk after)
+  private static void assertNoSegmentIsGone(MemoryDisk before, MemoryDisk after)
       throws IOException {
     Set<ByteBuffer> present = new HashSet<>();
-    after.files().snapshot().values().forEach(bytes -> present.add(start(bytes)));
-    for (Path file : before.files().list(Logs.DIRECTORY, ".wal")) {
-      assertThat(present).contains(start(ByteBuffer.wrap(before.files().read(file))));
+    StoredFiles.of(after).snapshot().values().forEach(bytes -> present.add(start(bytes)));
+    for (Path file : StoredFiles.of(before).list(Logs.DIRECTORY, ".wal")) {
+      assertThat(present).contains(start(ByteBuffer.wrap(StoredFiles.of(before).read(file))));
     }
   }
 
@@ -188,13 +189,13 @@ class SalvageTest {
 
   @Test
   void previewSaysWhatSalvageDoesAndChangesNothing() throws IOException {
-    SimulatedDisk disk = new Damage(SECOND, 4097, 1).on(SmallLog.SEVERAL_EPOCHS.make().disk());
-    Map<Path, ByteBuffer> before = disk.files().snapshot();
+    MemoryDisk disk = new Damage(SECOND, 4097, 1).on(SmallLog.SEVERAL_EPOCHS.make().disk());
+    Map<Path, ByteBuffer> before = StoredFiles.of(disk).snapshot();
 
     Salvage.Plan preview =
         Salvage.preview(new LogDirectory(disk, Logs.DIRECTORY), Salvage.Loss.FROM_THE_DAMAGE_ON);
 
-    assertThat(disk.files().snapshot()).isEqualTo(before);
+    assertThat(StoredFiles.of(disk).snapshot()).isEqualTo(before);
     Salvage.Plan done = salvage(disk);
     assertThat(done).usingRecursiveComparison().ignoringFields("setAside").isEqualTo(preview);
     assertThat(done.setAside().stream().map(Path::getFileName))

@@ -9,7 +9,7 @@ import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
 import io.ferrylog.format.independent.IndependentReader;
 import io.ferrylog.internal.format.Frame;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -67,7 +67,7 @@ public record Contents(
   }
 
   /** Opens the log for writing, and so recovers it. */
-  public static Contents recoveredFrom(SimulatedDisk disk) throws IOException {
+  public static Contents recoveredFrom(MemoryDisk disk) throws IOException {
     try (Wal wal = Logs.open(disk)) {
       return of(wal);
     }

@@ -8,7 +8,7 @@ import io.ferrylog.Logs;
 import io.ferrylog.Wal;
 import io.ferrylog.format.independent.IndependentReader;
 import io.ferrylog.internal.format.Frame;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -51,7 +51,7 @@ class IndependentReaderTest {
   @ValueSource(longs = {1, 2, 3})
   void itAgreesWithRecoveryAfterKillsAndPowerCuts(long seed) throws IOException {
     SplittableRandom random = new SplittableRandom(seed);
-    SimulatedDisk disk = new SimulatedDisk();
+    MemoryDisk disk = new MemoryDisk();
     for (int crash = 0; crash < 25; crash++) {
       disk = runUntilCrash(disk, random);
       assertThat(Contents.readIndependently(LogFiles.of(disk)))
@@ -60,13 +60,13 @@ class IndependentReaderTest {
     }
   }
 
-  private static SimulatedDisk runUntilCrash(SimulatedDisk disk, SplittableRandom random)
+  private static MemoryDisk runUntilCrash(MemoryDisk disk, SplittableRandom random)
       throws IOException {
     try (Wal wal = Logs.open(disk)) {
       for (int steps = random.nextInt(12); steps > 0; steps--) {
         step(wal, random);
       }
-      SimulatedDisk killed = disk.image();
+      MemoryDisk killed = disk.image();
       return random.nextBoolean() ? killed : killed.powerCut(random.nextLong());
     }
   }

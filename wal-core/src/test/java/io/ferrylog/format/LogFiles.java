@@ -1,7 +1,8 @@
 package io.ferrylog.format;
 
 import io.ferrylog.Logs;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -14,18 +15,18 @@ public final class LogFiles {
 
   private LogFiles() {}
 
-  public static Map<String, byte[]> of(SimulatedDisk disk) throws IOException {
+  public static Map<String, byte[]> of(MemoryDisk disk) throws IOException {
     Map<String, byte[]> files = new TreeMap<>();
-    for (Path file : disk.files().list(Logs.DIRECTORY, "")) {
-      files.put(file.getFileName().toString(), disk.files().read(file));
+    for (Path file : StoredFiles.of(disk).list(Logs.DIRECTORY, "")) {
+      files.put(file.getFileName().toString(), StoredFiles.of(disk).read(file));
     }
     return files;
   }
 
-  public static SimulatedDisk onDisk(Map<String, byte[]> files) throws IOException {
-    SimulatedDisk disk = new SimulatedDisk();
+  public static MemoryDisk onDisk(Map<String, byte[]> files) throws IOException {
+    MemoryDisk disk = new MemoryDisk();
     for (Map.Entry<String, byte[]> file : files.entrySet()) {
-      disk.files().write(Logs.DIRECTORY.resolve(file.getKey()), file.getValue());
+      StoredFiles.of(disk).write(Logs.DIRECTORY.resolve(file.getKey()), file.getValue());
     }
     return disk;
   }

@@ -10,7 +10,8 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.format.Contents.Entry;
 import io.ferrylog.internal.format.Frame;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -30,7 +31,7 @@ public final class Script {
 
   public static final Path ARCHIVE = Logs.DIRECTORY.resolveSibling("archive");
 
-  private final SimulatedDisk disk = new SimulatedDisk();
+  private final MemoryDisk disk = new MemoryDisk();
   private final WalOptions.Builder options = Logs.small();
   private final NavigableMap<Long, Entry> records = new TreeMap<>();
   private final NavigableMap<Long, Long> frames = new TreeMap<>();
@@ -46,13 +47,14 @@ public final class Script {
    *
    * @param frames from start to end LSN, skip frames included
    */
-  public record Result(SimulatedDisk disk, Contents contents, NavigableMap<Long, Long> frames) {}
+  public record Result(MemoryDisk disk, Contents contents, NavigableMap<Long, Long> frames) {}
 
   /** Copies finished segments to {@link #ARCHIVE}, from the next opening on. */
   public Script archiving() {
     options.archiver(
         segment -> {
-          disk.files().write(ARCHIVE.resolve(segment.getFileName()), disk.files().read(segment));
+          StoredFiles.of(disk)
+              .write(ARCHIVE.resolve(segment.getFileName()), StoredFiles.of(disk).read(segment));
           archived.add(segment);
         });
     return this;
@@ -73,7 +75,7 @@ public final class Script {
     return this;
   }
 
-  public SimulatedDisk disk() {
+  public MemoryDisk disk() {
     return disk;
   }
 
@@ -150,12 +152,12 @@ public final class Script {
 
   /** Returns the files as a kill would leave them now. */
   public Result kill() throws IOException {
-    SimulatedDisk image = disk.image();
+    MemoryDisk image = disk.image();
     wal.close();
     return result(image);
   }
 
-  private Result result(SimulatedDisk files) {
+  private Result result(MemoryDisk files) {
     return new Result(
         files, new Contents(List.copyOf(records.values()), redoLsn, checkpoint, holds), frames);
   }

@@ -9,7 +9,7 @@ import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.format.SegmentHeader;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -47,7 +47,7 @@ final class EditedLog {
 
   private final NavigableMap<String, byte[]> files = new TreeMap<>();
 
-  static SimulatedDisk describedBy(byte[] input) throws IOException {
+  static MemoryDisk describedBy(byte[] input) throws IOException {
     ByteBuffer edits = ByteBuffer.wrap(input).order(LITTLE_ENDIAN);
     EditedLog log =
         new EditedLog(pick(List.of(Fixture.values()), input.length > 0 ? edits.get() : 0));

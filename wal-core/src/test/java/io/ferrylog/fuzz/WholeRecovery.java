@@ -13,7 +13,7 @@ import io.ferrylog.format.Contents;
 import io.ferrylog.format.Contents.Entry;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.recovery.Salvage;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 
@@ -27,8 +27,8 @@ final class WholeRecovery {
   private WholeRecovery() {}
 
   static void run(byte[] input) throws IOException {
-    SimulatedDisk disk = EditedLog.describedBy(input);
-    SimulatedDisk copy = disk.image();
+    MemoryDisk disk = EditedLog.describedBy(input);
+    MemoryDisk copy = disk.image();
     allowingRefusal(() -> readBothWays(Logs.openReadOnly(disk)));
     allowingRefusal(() -> readBothWays(Logs.open(disk)));
     allowingRefusal(() -> salvage(copy));
@@ -56,7 +56,7 @@ final class WholeRecovery {
   }
 
   /** What salvage has repaired must work. */
-  private static void salvage(SimulatedDisk disk) throws IOException {
+  private static void salvage(MemoryDisk disk) throws IOException {
     if (Salvage.run(new LogDirectory(disk, Logs.DIRECTORY)).damage() != null) {
       try (Wal wal = Logs.open(disk)) {
         long lsn = wal.commit(new byte[1]);

@@ -54,7 +54,8 @@ public final class TrippingLoader extends ClassLoader {
         throw new ClassNotFoundException(name);
       }
       byte[] bytes = stream.readAllBytes();
-      bytes = locationOf(resource).equals(LOG) ? withTrips(bytes) : bytes;
+      boolean isDisk = name.contains(".simulation.") || name.contains(".testkit.");
+      bytes = locationOf(resource).equals(LOG) && !isDisk ? withTrips(bytes) : bytes;
       return defineClass(name, bytes, 0, bytes.length);
     } catch (IOException e) {
       throw new ClassNotFoundException(name, e);

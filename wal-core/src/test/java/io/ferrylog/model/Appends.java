@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.ferrylog.Logs;
 import io.ferrylog.RecordEncoder;
 import io.ferrylog.Wal;
+import io.ferrylog.WalAppender;
 import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.error.WalFullException;
@@ -13,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
@@ -34,11 +36,15 @@ record Appends(Run run, RandomGenerator random) {
     private static final long serialVersionUID = 1;
   }
 
+  private WalAppender appender() {
+    return random.nextInt(4) == 0 ? run.wal().usingHeadroom() : run.wal();
+  }
+
   void appendOne() throws IOException, InterruptedException {
-    Wal wal = run.wal();
+    WalAppender wal = appender();
     ByteBuffer payload = payload();
     int length = payload.remaining();
-    switch (random.nextInt(6)) {
+    switch (random.nextInt(9)) {
       case 0 -> single("append array", payload, () -> wal.append(bytesOf(payload)));
       case 1 -> {
         byte[] padded = ByteBuffer.allocate(length + 5).put(3, bytesOf(payload)).array();
@@ -50,6 +56,13 @@ record Appends(Run run, RandomGenerator random) {
               "append by encoder",
               payload,
               () -> wal.append(bytesOf(payload), length, this::encode));
+      case 4 -> single("append parts", payload, () -> wal.append(partsOf(payload)));
+      case 5 -> single("timed parts", payload, () -> wal.tryAppend(partsOf(payload), SHORT_WAIT));
+      case 6 ->
+          single(
+              "timed encoder",
+              payload,
+              () -> wal.tryAppend(bytesOf(payload), length, this::encode, SHORT_WAIT));
       default -> {
         if (length < run.options().bufferBytes() / 4 && random.nextBoolean()) {
           single("tryAppend", payload, () -> wal.tryAppend(payload));
@@ -70,7 +83,17 @@ record Appends(Run run, RandomGenerator random) {
 
   void appendBatch() throws IOException, InterruptedException {
     List<ByteBuffer> batch = Stream.generate(this::payload).limit(random.nextInt(1, 7)).toList();
-    append("append batch", batch, () -> run.wal().appendAll(batch));
+    List<byte[]> values = batch.stream().map(Appends::bytesOf).toList();
+    WalAppender wal = appender();
+    append(
+        "append batch",
+        batch,
+        switch (random.nextInt(5)) {
+          case 0 -> () -> wal.appendAll(values, value -> value.length, this::encode);
+          case 1 -> () -> wal.tryAppendAll(values, value -> value.length, this::encode, SHORT_WAIT);
+          case 2 -> () -> wal.tryAppendAll(batch, SHORT_WAIT);
+          default -> () -> wal.appendAll(batch);
+        });
   }
 
   /** Fills a few segments with no wait, which makes the log change how it writes. */
@@ -89,12 +112,21 @@ record Appends(Run run, RandomGenerator random) {
           target.put(bytes, 0, bytes.length / 2);
           throw new EncoderFailure();
         };
+    byte[] doomed = bytesOf(payload);
+    List<byte[]> batch = List.of(bytesOf(payload()), doomed, bytesOf(payload()));
+    RecordEncoder<byte[]> failsMidway =
+        (bytes, target, lsn) -> {
+          if (bytes == doomed) {
+            throw new EncoderFailure();
+          }
+          target.put(bytes);
+        };
+    SingleForm form =
+        random.nextBoolean()
+            ? () -> run.wal().append(doomed, doomed.length, encoder)
+            : () -> run.wal().appendAll(batch, bytes -> bytes.length, failsMidway)[0];
     try {
-      long lsn =
-          single(
-              "append by failing encoder",
-              payload,
-              () -> run.wal().append(bytesOf(payload), payload.remaining(), encoder));
+      long lsn = single("append by failing encoder", payload, form);
       assertThat(lsn).as("the LSN of a record whose encoder threw").isEqualTo(Wal.NO_LSN);
     } catch (EncoderFailure e) {
       run.journal().count("encoder threw", payload.remaining());
@@ -119,10 +151,26 @@ record Appends(Run run, RandomGenerator random) {
   /** Returns the first LSN, or {@link Wal#NO_LSN} if the log refused with a reason. */
   private long append(String name, List<ByteBuffer> payloads, Form form)
       throws IOException, InterruptedException {
+    Lock gate = run.appendGate().readLock();
+    if (!gate.tryLock()) {
+      return Wal.NO_LSN;
+    }
+    try {
+      return appendAndNote(name, payloads, form);
+    } finally {
+      gate.unlock();
+    }
+  }
+
+  private long appendAndNote(String name, List<ByteBuffer> payloads, Form form)
+      throws IOException, InterruptedException {
     long afterLsn = run.ledger().highestLsn();
     List<Integer> lengths = payloads.stream().map(ByteBuffer::remaining).toList();
     try {
       long[] lsns = form.append();
+      if (lsns.length == 0) {
+        return Wal.NO_LSN;
+      }
       if (lsns[0] != Wal.NO_LSN) {
         run.journal().count(name, lengths + " at " + Arrays.toString(lsns));
         run.ledger().appended(payloads, lsns, afterLsn);
@@ -141,6 +189,11 @@ record Appends(Run run, RandomGenerator random) {
           .count(e.getCause() == null ? "refused by the cap" : "refused by a full disk", lengths);
       return Wal.NO_LSN;
     }
+  }
+
+  private ByteBuffer[] partsOf(ByteBuffer payload) {
+    int cut = random.nextInt(payload.remaining() + 1);
+    return new ByteBuffer[] {payload.slice(0, cut), payload.duplicate().position(cut)};
   }
 
   private static byte[] bytesOf(ByteBuffer payload) {

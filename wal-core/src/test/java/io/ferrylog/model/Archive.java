@@ -5,7 +5,8 @@ import io.ferrylog.SegmentArchiver;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.recovery.Restore;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -19,20 +20,20 @@ final class Archive {
   private static final Path COPIES = Path.of("/archive").toAbsolutePath();
   private static final int RESTORES = 3;
 
-  private final SimulatedDisk store = new SimulatedDisk();
+  private final MemoryDisk store = new MemoryDisk();
   private final Semaphore arrivals = new Semaphore(0);
 
   /** The prank is played before and after the segment is read, so a late upload has either. */
-  SegmentArchiver archiverFor(SimulatedDisk disk, Runnable prank) {
+  SegmentArchiver archiverFor(MemoryDisk disk, Runnable prank) {
     return segment -> {
       prank.run();
-      byte[] bytes = disk.files().read(segment);
+      byte[] bytes = StoredFiles.of(disk).read(segment);
       prank.run();
       if (disk.isHalted()) {
         throw new IOException("The process died while it copied " + segment);
       }
       synchronized (store) {
-        store.files().write(COPIES.resolve(segment.getFileName()), bytes);
+        StoredFiles.of(store).write(COPIES.resolve(segment.getFileName()), bytes);
       }
       arrivals.release();
     };
@@ -58,7 +59,7 @@ final class Archive {
         history.records().values().stream().filter(Entry::endsBatch).map(Entry::lsn).toList();
     for (int i = 0; i < RESTORES; i++) {
       long lsn = i == 0 ? Restore.EVERYTHING : ends.get(random.nextInt(ends.size()));
-      SimulatedDisk disk = image();
+      MemoryDisk disk = image();
       boolean finished = false;
       try (Mishaps mishaps = new Mishaps(disk, random, journal)) {
         if (i > 0) {
@@ -77,14 +78,14 @@ final class Archive {
     }
   }
 
-  private SimulatedDisk image() {
+  private MemoryDisk image() {
     synchronized (store) {
       arrivals.drainPermits();
       return store.image();
     }
   }
 
-  private static long restore(SimulatedDisk disk, long lsn) throws IOException {
+  private static long restore(MemoryDisk disk, long lsn) throws IOException {
     return Restore.run(new LogDirectory(disk, COPIES), new LogDirectory(disk, Logs.DIRECTORY), lsn);
   }
 }

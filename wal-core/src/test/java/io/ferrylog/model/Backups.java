@@ -3,7 +3,7 @@ package io.ferrylog.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.internal.disk.DiskFullException;
-import io.ferrylog.sim.StoredFiles;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -42,7 +42,7 @@ record Backups(Run run, RandomGenerator random) {
               run.journal().note("Checking the backup");
               new Copy(run.disk().image().powerCut(seed), target, finished)
                   .verify(atEnd.ofCopy(states, endLsn));
-              remove(run.disk().files(), target);
+              remove(StoredFiles.of(run.disk()), target);
             });
   }
 

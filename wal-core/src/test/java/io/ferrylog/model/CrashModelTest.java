@@ -46,6 +46,7 @@ class CrashModelTest {
           .contains("refused by the cap", "refused by a full disk", "encoder threw", "clean close")
           .contains("truncateBefore", "truncateFrom", "checkpoint", "hold", "backup", "restore")
           .contains("awaitPublished", "recovery from the ring", "unfinished batch dropped")
+          .contains("advancePast", "read PUBLISHED_BACKWARD")
           .contains("disk filled under a hollow segment")
           .contains("error on a caller", "error on a thread of the log", "no descriptor")
           .contains("callback BLOCK", "listener BLOCK", "executor THROW", "thread factory threw");

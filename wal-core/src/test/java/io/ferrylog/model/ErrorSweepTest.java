@@ -9,7 +9,7 @@ import io.ferrylog.host.Injected;
 import io.ferrylog.host.TrippingLoader;
 import io.ferrylog.host.TrippingThread;
 import io.ferrylog.host.TrippingThread.Trip;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -87,7 +87,7 @@ class ErrorSweepTest {
     }
 
     private boolean tripsAfter(int calls, int inARow, Use use) throws Exception {
-      SimulatedDisk disk = new SimulatedDisk();
+      MemoryDisk disk = new MemoryDisk();
       Wal wal = Logs.open(disk, Logs.small().segmentBytes(256 << 10));
       wal.append(HALF);
       long lsn = wal.append(SMALL);

@@ -1,7 +1,7 @@
 package io.ferrylog.model;
 
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Interceptor;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Interceptor;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;

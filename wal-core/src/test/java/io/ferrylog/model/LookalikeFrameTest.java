@@ -8,7 +8,8 @@ import io.ferrylog.Wal;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.SegmentHeader;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
@@ -16,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class LookalikeFrameTest {
   @Test
   void frameOfAnotherLogInsideAPayloadIsNoRecord() throws IOException {
-    SimulatedDisk otherDisk = new SimulatedDisk();
+    MemoryDisk otherDisk = new MemoryDisk();
     long firstLsn;
     long secondLsn;
     int length;
@@ -25,9 +26,11 @@ class LookalikeFrameTest {
       secondLsn = other.append(Logs.payload(2, 100));
       length = (int) (other.nextLsn() - firstLsn) - Frame.HEADER_BYTES;
     }
-    byte[] segment = otherDisk.files().read(otherDisk.files().list(Logs.DIRECTORY, ".wal").get(0));
+    byte[] segment =
+        StoredFiles.of(otherDisk)
+            .read(StoredFiles.of(otherDisk).list(Logs.DIRECTORY, ".wal").get(0));
 
-    try (Wal wal = Logs.open(new SimulatedDisk())) {
+    try (Wal wal = Logs.open(new MemoryDisk())) {
       // This puts the other log's second frame at the very LSN that it was made for.
       long lsn = wal.append(segment, SegmentHeader.DATA_OFFSET + Frame.HEADER_BYTES, length);
 

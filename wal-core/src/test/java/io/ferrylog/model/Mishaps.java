@@ -2,11 +2,12 @@ package io.ferrylog.model;
 
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.host.Injected;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Interceptor;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,14 +45,14 @@ final class Mishaps implements AutoCloseable {
               CHANGES.and(call -> call.path().endsWith("ferrylog.control")),
               8));
 
-  private final SimulatedDisk disk;
+  private final MemoryDisk disk;
   private final RandomGenerator random;
   private final Journal journal;
   private final List<Interceptor> interceptors = new ArrayList<>();
   private final List<Fault> errors = new CopyOnWriteArrayList<>();
   private boolean armed;
 
-  Mishaps(SimulatedDisk disk, RandomGenerator random, Journal journal) {
+  Mishaps(MemoryDisk disk, RandomGenerator random, Journal journal) {
     this.disk = disk;
     this.random = random;
     this.journal = journal;
@@ -89,7 +90,7 @@ final class Mishaps implements AutoCloseable {
           @Override
           public void before(Call call) throws IOException {
             if (Operation.WRITE.on(".wal").test(call)
-                && disk.files().hasHole(call.path(), call.offset() + call.length() - 1)
+                && StoredFiles.of(disk).hasHole(call.path(), call.offset() + call.length() - 1)
                 && writesLeft.decrementAndGet() == 0) {
               journal.count("disk filled under a hollow segment", call);
               disk.exhaustSpace();

@@ -2,9 +2,9 @@ package io.ferrylog.model;
 
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.internal.disk.SyncNotBegunException;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Interceptor;
-import io.ferrylog.sim.Operation;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.Operation;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;

@@ -20,6 +20,9 @@ final class RandomOptions {
             .flushInterval(Duration.ofMillis(oneOf(random, 1, 200, 1_000_000)))
             .flushAfterBytes(oneOf(random, 1, 20_000, 16 << 20, 16 << 20))
             .sharedBuffer(random.nextInt(4) > 0);
+    if (random.nextInt(3) == 0) {
+      options.headroomBytes(oneOf(random, 100, 5000, 12_000));
+    }
     if (random.nextBoolean()) {
       options.directIo(random.nextBoolean());
     }

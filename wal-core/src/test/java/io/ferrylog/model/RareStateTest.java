@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.Logs;
 import io.ferrylog.Wal;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
-import io.ferrylog.sim.Stall;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import io.ferrylog.internal.simulation.Stall;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** Single crashes at moments that the model reaches only now and then. */
 class RareStateTest {
-  private final SimulatedDisk disk = new SimulatedDisk();
+  private final MemoryDisk disk = new MemoryDisk();
 
   @Test
   void awaitPublishedWithAPrivateBufferWaitsForTheRestOfAPartlyWrittenRecord() throws Exception {
@@ -41,7 +41,7 @@ class RareStateTest {
     }
   }
 
-  private static void assertHas(SimulatedDisk crashed, long lsn) throws IOException {
+  private static void assertHas(MemoryDisk crashed, long lsn) throws IOException {
     try (Wal recovered = Logs.open(crashed)) {
       assertThat(Logs.readAll(recovered).keySet()).contains(lsn);
     }

@@ -20,7 +20,16 @@ record Reads(Run run, RandomGenerator random) {
   private enum Way {
     FORWARD,
     PUBLISHED,
-    BACKWARD
+    BACKWARD,
+    PUBLISHED_BACKWARD;
+
+    boolean goesBack() {
+      return this == BACKWARD || this == PUBLISHED_BACKWARD;
+    }
+
+    boolean isDurable() {
+      return this == FORWARD || this == BACKWARD;
+    }
   }
 
   void read() throws IOException, InterruptedException {
@@ -38,11 +47,12 @@ record Reads(Run run, RandomGenerator random) {
 
   private void lookUp(Entry entry) throws IOException {
     try {
-      assertThat(run.wal().read(entry.lsn()))
+      boolean syncs = random.nextBoolean();
+      assertThat(syncs ? run.wal().read(entry.lsn()) : run.wal().readPublished(entry.lsn()))
           .as("the payload of %s", entry)
           .isEqualTo(entry.payload());
       run.journal().count("read", entry);
-      run.ledger().durableBelow(entry.lsn() + 1);
+      run.ledger().durableBelow(syncs ? entry.lsn() + 1 : 0);
     } catch (LsnUnavailableException e) {
       run.requireExcuse(e, entry.lsn());
     }
@@ -52,29 +62,32 @@ record Reads(Run run, RandomGenerator random) {
     long durableEndLsn = run.ledger().durableEndLsn();
     NavigableMap<Long, Entry> seen = new TreeMap<>();
     long lastLsn = lsn;
+    long oldestLsn = run.ledger().pick(random, older -> older <= lsn).map(Entry::lsn).orElse(lsn);
     boolean ended = false;
-    try (WalReader reader = open(way, lsn)) {
+    try (WalReader reader = open(way, oldestLsn, lsn)) {
       while (seen.size() < MAX_RECORDS && !ended) {
         ended = !next(reader);
         if (!ended) {
           assertThat(
-                  way == Way.BACKWARD
+                  way.goesBack()
                       ? reader.lsn() < lastLsn
                       : seen.isEmpty() || reader.lsn() > lastLsn)
               .as("LSN %d comes after %d, reading %s", reader.lsn(), lastLsn, way)
               .isTrue();
           lastLsn = reader.lsn();
           seen.put(lastLsn, Entry.at(reader));
-          run.ledger().durableBelow(way == Way.PUBLISHED ? 0 : lastLsn + 1);
+          run.ledger().durableBelow(way.isDurable() ? lastLsn + 1 : 0);
         }
       }
     } catch (LsnUnavailableException e) {
       // A reader is overtaken only if its place is gone, and with that the record that it is on.
-      run.requireExcuse(e, lastLsn);
+      if (way != Way.PUBLISHED_BACKWARD || !run.ledger().mayBeGone(oldestLsn)) {
+        run.requireExcuse(e, lastLsn);
+      }
     }
     run.journal().count("read " + way, "from " + lsn + " to " + lastLsn);
-    long fromLsn = way != Way.BACKWARD ? lsn : ended ? 0 : lastLsn;
-    long toLsn = way == Way.BACKWARD ? lsn : ended ? Math.max(lastLsn, durableEndLsn) : lastLsn;
+    long fromLsn = !way.goesBack() ? lsn : !ended ? lastLsn : way.isDurable() ? 0 : oldestLsn;
+    long toLsn = way.goesBack() ? lsn : ended ? Math.max(lastLsn, durableEndLsn) : lastLsn;
     run.laterChecks().add(atEnd -> verify(atEnd, seen, fromLsn, toLsn));
   }
 
@@ -89,11 +102,12 @@ record Reads(Run run, RandomGenerator random) {
     }
   }
 
-  private WalReader open(Way way, long lsn) throws IOException {
+  private WalReader open(Way way, long oldestLsn, long lsn) throws IOException {
     return switch (way) {
       case FORWARD -> run.wal().reader(lsn);
       case PUBLISHED -> run.wal().publishedReader(lsn);
       case BACKWARD -> run.wal().backwardReader(lsn);
+      case PUBLISHED_BACKWARD -> run.wal().publishedBackwardReader(oldestLsn, lsn);
     };
   }
 

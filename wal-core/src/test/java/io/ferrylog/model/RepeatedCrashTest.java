@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import io.ferrylog.Logs;
 import io.ferrylog.Wal;
 import io.ferrylog.internal.format.ControlImage;
-import io.ferrylog.sim.Call;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
 import java.io.IOException;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
@@ -26,7 +26,7 @@ class RepeatedCrashTest {
 
   @Test
   void fullDiskOpensAfterManyCrashesBetweenBeginningAnEpochAndTidyingUp() throws IOException {
-    SimulatedDisk disk = new SimulatedDisk();
+    MemoryDisk disk = new MemoryDisk();
     long lsn;
     try (Wal wal = Logs.open(disk)) {
       lsn = wal.commit(Logs.payload(1, 100));
@@ -44,7 +44,7 @@ class RepeatedCrashTest {
 
   @Test
   void killAndThenAPowerCutCannotTearBothCopiesOfTheControlState() throws IOException {
-    SimulatedDisk disk = new SimulatedDisk();
+    MemoryDisk disk = new MemoryDisk();
     Wal wal = Logs.open(disk);
     long lsn = wal.commit(Logs.payload(1, 100));
     disk.intercept(Fault.crashDuring(1, STATE_WRITE, 1));
@@ -53,7 +53,7 @@ class RepeatedCrashTest {
     assertThatIOException().isThrownBy(wal::close);
 
     for (int write = 1; write <= LAST_STATE_WRITE; write++) {
-      SimulatedDisk killedTwice = killInRecovery(disk.kill(), write);
+      MemoryDisk killedTwice = killInRecovery(disk.kill(), write);
       for (int seed = 0; seed < 50; seed++) {
         try (Wal recovered = Logs.open(killedTwice.powerCut(seed))) {
           assertThat(Logs.readAll(recovered)).containsOnlyKeys(lsn);
@@ -62,7 +62,7 @@ class RepeatedCrashTest {
     }
   }
 
-  private static SimulatedDisk killInRecovery(SimulatedDisk disk, int nthStateWrite) {
+  private static MemoryDisk killInRecovery(MemoryDisk disk, int nthStateWrite) {
     disk.intercept(Fault.crashDuring(nthStateWrite, STATE_WRITE, 1));
     assertThatIOException().isThrownBy(() -> Logs.open(disk)).withMessageContaining("crashed");
     return disk.kill();

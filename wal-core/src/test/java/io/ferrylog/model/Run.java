@@ -4,23 +4,25 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalClosedException;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
 
 /**
  * What the threads that use one open log share.
  *
  * @param mayBeFull whether the log has a cap or the disk has a limit
  * @param upkeepLock held for each change of the lifecycle, so that their order is known
+ * @param appendGate shared by appends, and taken by a {@code truncateFrom} that must know its epoch
  * @param laterChecks for what can be judged only when every append has returned
  */
 record Run(
     Wal wal,
     WalOptions options,
-    SimulatedDisk disk,
+    MemoryDisk disk,
     Mishaps mishaps,
     Mischief mischief,
     Ledger ledger,
@@ -28,6 +30,7 @@ record Run(
     boolean archives,
     boolean mayBeFull,
     Lock upkeepLock,
+    ReadWriteLock appendGate,
     AtomicBoolean backupBegun,
     AtomicBoolean closeBegun,
     Queue<Check> laterChecks) {

@@ -10,7 +10,9 @@ import io.ferrylog.WalOptions;
 import io.ferrylog.WalView;
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.host.Injected;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -28,6 +30,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
  * The life of one log: it is opened, used and crashed, again and again.
@@ -46,7 +49,11 @@ final class Trial implements Callable<Void> {
   private final ExecutorService threads;
   private final Optional<Archive> archive;
   private final boolean diskMayFill;
-  private SimulatedDisk disk = new SimulatedDisk();
+  private final SimulatedDisk kit;
+
+  /** The kit's disk since its last crash, for faults that the kit does not offer. */
+  private MemoryDisk disk;
+
   private Expectation expectation = Expectation.NEW_LOG;
   private final Deque<Mischief> blocking = new ArrayDeque<>();
   private boolean leaked;
@@ -55,6 +62,8 @@ final class Trial implements Callable<Void> {
 
   Trial(long seed, Journal journal, ExecutorService threads) {
     this.random = new SplittableRandom(seed);
+    this.kit = SimulatedDisk.create(seed);
+    this.disk = diskOfKit();
     this.journal = journal;
     this.threads = threads;
     this.archive = oneIn(4) ? Optional.of(new Archive()) : Optional.empty();
@@ -145,7 +154,7 @@ final class Trial implements Callable<Void> {
     if (diskIsLimited) {
       long freeBytes = oneIn(2) ? 0 : random.nextInt(300_000);
       journal.note("The disk has " + freeBytes + " bytes free");
-      disk.limitSpace(disk.usedBytes() + freeBytes);
+      kit.limitSpace(kit.usedBytes() + freeBytes);
     }
   }
 
@@ -213,6 +222,7 @@ final class Trial implements Callable<Void> {
               archive.isPresent(),
               diskIsLimited || options.maxLogBytes() != Long.MAX_VALUE,
               new ReentrantLock(),
+              new ReentrantReadWriteLock(),
               new AtomicBoolean(),
               new AtomicBoolean(),
               new ConcurrentLinkedQueue<>());
@@ -273,7 +283,7 @@ final class Trial implements Callable<Void> {
     }
   }
 
-  private void verifyCrashState(String crash, SimulatedDisk state, Expectation allowed)
+  private void verifyCrashState(String crash, MemoryDisk state, Expectation allowed)
       throws IOException {
     WalOptions.Builder options =
         RandomOptions.draw(random, !diskMayFill).maxLogBytes(Long.MAX_VALUE);
@@ -296,23 +306,29 @@ final class Trial implements Callable<Void> {
     journal.count(Tally.CRASH_STATE, "");
   }
 
-  private static List<Entry> readOnly(SimulatedDisk state) throws IOException {
+  private static List<Entry> readOnly(MemoryDisk state) throws IOException {
     try (WalView view = Logs.openReadOnly(state)) {
       return Contents.of(view).records();
     }
+  }
+
+  private MemoryDisk diskOfKit() {
+    return (MemoryDisk) Disk.of(kit.path("/"));
   }
 
   private void restart() {
     leaked = false;
     if (oneIn(2)) {
       journal.note("Going on after a kill");
-      disk = disk.kill();
+      kit.kill();
+      disk = diskOfKit();
       if (oneIn(3)) {
         disk.evictCleanPages();
       }
     } else {
       journal.note("Going on after a power cut");
-      disk = disk.powerCut(random.nextLong());
+      kit.powerCut();
+      disk = diskOfKit();
       expectation = expectation.withoutPageCache();
     }
   }

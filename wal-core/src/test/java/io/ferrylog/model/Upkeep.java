@@ -1,10 +1,13 @@
 package io.ferrylog.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.ferrylog.Logs;
 import io.ferrylog.internal.format.Lsns;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Optional;
+import java.util.concurrent.locks.Lock;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 
@@ -22,7 +25,9 @@ record Upkeep(Run run, RandomGenerator random) {
       }
       Lifecycle now = run.ledger().lifecycle();
       int dice = random.nextInt(10);
-      if (dice < 5) {
+      if (random.nextInt(20) == 0) {
+        advance();
+      } else if (dice < 5) {
         release(now);
       } else if (dice < 6) {
         hold(now);
@@ -68,7 +73,31 @@ record Upkeep(Run run, RandomGenerator random) {
     step("hold", name + " " + lsn, old -> old.holding(name, lsn), () -> run.wal().hold(name, lsn));
   }
 
+  private void advance() throws IOException {
+    long pastLsn = run.wal().nextLsn() + random.nextLong(-100, 1L << random.nextInt(45));
+    run.wal().advancePast(Math.max(0, pastLsn));
+    assertThat(run.wal().nextLsn()).as("the next LSN after advancePast").isGreaterThan(pastLsn);
+    run.journal().count("advancePast", pastLsn);
+  }
+
+  /**
+   * The model takes the next epoch for the one that the cut begins. An archive timeout can begin
+   * another first, so with one, no append may get a record into that.
+   */
   private void truncateFrom() throws IOException {
+    Lock gate = run.appendGate().writeLock();
+    if (run.options().archiveTimeout().isEmpty()) {
+      cut();
+    } else if (gate.tryLock()) {
+      try {
+        cut();
+      } finally {
+        gate.unlock();
+      }
+    }
+  }
+
+  private void cut() throws IOException {
     Optional<Entry> first = run.ledger().pick(random, run.ledger()::startsBatch);
     if (first.isPresent()) {
       long lsn = first.get().lsn();

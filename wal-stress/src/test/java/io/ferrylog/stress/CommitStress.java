@@ -10,7 +10,7 @@ import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.frontier.Parts;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
@@ -33,7 +33,7 @@ public final class CommitStress {
   private CommitStress() {}
 
   private static Wal open(WalOptions.Builder options) {
-    return Race.get(() -> Logs.open(new SimulatedDisk(), options));
+    return Race.get(() -> Logs.open(new MemoryDisk(), options));
   }
 
   /** Keeps a log small that serves sample after sample. */

@@ -5,9 +5,9 @@ import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import io.ferrylog.Logs;
 import io.ferrylog.Wal;
-import io.ferrylog.sim.Fault;
-import io.ferrylog.sim.Operation;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.Fault;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.openjdk.jcstress.annotations.Actor;
@@ -48,7 +48,7 @@ public final class EndingStress {
   @State
   public static class CloseAgainstAppend {
     private final Watchdog watchdog = new Watchdog();
-    private final SimulatedDisk disk = new SimulatedDisk();
+    private final MemoryDisk disk = new MemoryDisk();
     private final Wal wal = Race.get(() -> Logs.open(disk));
     private volatile boolean appending;
     private int accepted;
@@ -106,7 +106,7 @@ public final class EndingStress {
   @State
   public static class FailedForceAgainstCommit {
     private final Watchdog watchdog = new Watchdog();
-    private final SimulatedDisk disk = new SimulatedDisk();
+    private final MemoryDisk disk = new MemoryDisk();
     private final Wal wal = Race.get(() -> Logs.open(disk));
 
     public FailedForceAgainstCommit() {

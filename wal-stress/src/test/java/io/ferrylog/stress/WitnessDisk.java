@@ -5,7 +5,7 @@ import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.Disk.Access;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.runtime.OffHeap;
-import io.ferrylog.sim.SimulatedDisk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ final class WitnessDisk implements Disk {
   private static final int AUTHORS = 2;
   private static final long TAG = 0x7769746e65737300L;
 
-  private final Disk disk = new SimulatedDisk();
+  private final Disk disk = new MemoryDisk();
   private final AtomicLongArray forced = new AtomicLongArray(AUTHORS);
 
   /** With its header this takes 32 bytes, so it never straddles a block. */

@@ -39,6 +39,10 @@ public final class DirectoryArchiver {
     this.archive = archive;
   }
 
+  public LogDirectory directory() {
+    return archive;
+  }
+
   /** Returns whether the archive has a segment of this name. */
   public boolean hasCopy(String fileName) throws IOException {
     long sequence = LogDirectory.sequenceOf(fileName);
@@ -47,7 +51,7 @@ public final class DirectoryArchiver {
 
   /** Returns once the archive durably has the segment's records. */
   public void archive(Path file) throws IOException {
-    LogDirectory log = new LogDirectory(disk, Objects.requireNonNull(file.getParent()));
+    LogDirectory log = archive.elsewhere(Objects.requireNonNull(file.getParent()));
     long sequence = LogDirectory.sequenceOf(String.valueOf(file.getFileName()));
     SegmentFile source = sequence < 0 ? null : SegmentFile.read(log, sequence);
     SegmentHeader header = source == null ? null : source.header();
@@ -61,7 +65,7 @@ public final class DirectoryArchiver {
     prepareFor(log, header.logId());
     SegmentFile present = SegmentFile.read(archive, sequence);
     if (present == null || present.sizeBytes() == 0 || !suffices(present, log, header, endLsn)) {
-      put(file, header, seal, endLsn, present != null);
+      put(log, header, seal, endLsn, present != null);
     }
     archive.force(archive.segment(sequence)); // also one that another archiver has left
     disk.syncDirectory(archive.path());
@@ -141,12 +145,17 @@ public final class DirectoryArchiver {
   }
 
   private void put(
-      Path file, SegmentHeader header, @Nullable SegmentSeal seal, long endLsn, boolean replaces)
+      LogDirectory log,
+      SegmentHeader header,
+      @Nullable SegmentSeal seal,
+      long endLsn,
+      boolean replaces)
       throws IOException {
+    Path file = log.segment(header.sequence());
     Path draft = archive.path().resolve("ferrylog." + UUID.randomUUID() + ".draft");
     try {
-      disk.create(draft, disk.rightsOf(file));
-      int checksum = copy(file, draft, header.offsetOf(endLsn));
+      disk.create(draft, log.disk().rightsOf(file));
+      int checksum = copy(log.disk(), file, draft, header.offsetOf(endLsn));
       if (seal != null && seal.endLsn() == endLsn && seal.checksum() != checksum) {
         throw new FileSystemException(file.toString(), null, "it changed while it was copied");
       }
@@ -161,9 +170,9 @@ public final class DirectoryArchiver {
   }
 
   /** Returns the checksum of the log's bytes among those that were copied. */
-  private int copy(Path from, Path to, long sizeBytes) throws IOException {
+  private int copy(Disk logDisk, Path from, Path to, long sizeBytes) throws IOException {
     CRC32C crc = new CRC32C();
-    try (DiskFile source = disk.open(from, Disk.Access.READ)) {
+    try (DiskFile source = logDisk.open(from, Disk.Access.READ)) {
       GentleCopy.write(
           disk,
           to,

@@ -34,7 +34,6 @@ public final class Ring implements Closeable {
   private final int capacityBytes;
   private final int marginBytes;
   private final boolean survivesProcess;
-  private boolean exposed;
 
   private Ring(OffHeap memory, int capacityBytes, boolean survivesProcess) {
     this.memory = memory;
@@ -67,13 +66,6 @@ public final class Ring implements Closeable {
   /** Returns whether a payload is small enough to be built in the ring in one piece. */
   public boolean fitsInPlace(int payloadBytes) {
     return payloadBytes <= marginBytes - Frame.HEADER_BYTES;
-  }
-
-  /** Notes that the application gets a view of the ring. The slot's release publishes this. */
-  public void markExposed() {
-    if (!exposed) {
-      exposed = true;
-    }
   }
 
   public int capacityBytes() {
@@ -205,9 +197,6 @@ public final class Ring implements Closeable {
   public synchronized void close() throws IOException {
     body = RELEASED;
     readBack = RELEASED;
-    if (exposed) {
-      memory.markExposed();
-    }
     memory.close();
   }
 }

@@ -102,6 +102,17 @@ public record Chain(List<SegmentHeader> segments, long startLsn) {
     return bytes;
   }
 
+  /** Returns the LSN that lies so many bytes of frames after a position, leaving out the gaps. */
+  public long lsnAfter(long fromLsn, long bytes) {
+    long lsn = forward(fromLsn);
+    long left = bytes;
+    for (long endLsn = epochEndLsn(lsn); left >= endLsn - lsn; endLsn = epochEndLsn(lsn)) {
+      left -= endLsn - lsn;
+      lsn = forward(endLsn);
+    }
+    return lsn + left;
+  }
+
   /** Returns whether a segment takes no more records, and its successor's header is on the disk. */
   public boolean isFinished(int index, long durableLsn) {
     if (index + 1 >= segments.size()) {

@@ -1,7 +1,6 @@
 package io.ferrylog.internal.directory;
 
 import io.ferrylog.internal.disk.DirectoryLock;
-import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.format.ControlImage;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,12 +10,12 @@ import java.nio.file.Path;
  * locked, whatever the path comes to name, and refuses changes once they are somebody else's.
  */
 public final class LockedDirectory extends LogDirectory {
-  private final Disk wholeDisk;
+  private final LogDirectory unlocked;
   private final DirectoryLock lock;
 
   LockedDirectory(LogDirectory directory, DirectoryLock lock) {
     super(lock.disk(), directory.path());
-    this.wholeDisk = directory.disk();
+    this.unlocked = directory;
     this.lock = lock;
   }
 
@@ -47,8 +46,8 @@ public final class LockedDirectory extends LogDirectory {
     return lock.realPath(file);
   }
 
-  /** Returns another directory of the same machine. */
-  public LogDirectory elsewhere(Path path) {
-    return new LogDirectory(wholeDisk, path.toAbsolutePath());
+  @Override
+  public LogDirectory elsewhere(Path other) {
+    return unlocked.elsewhere(other);
   }
 }

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 /** The names of a log's files. Any other file in the directory is somebody else's. */
 public sealed class LogDirectory permits LockedDirectory {
   private static final String CONTROL = "ferrylog.control";
+  private static final String RING = "ferrylog.ring";
+  private static final String DRAFT = "ferrylog.draft";
+  private static final String EMERGENCY = "ferrylog.reserve";
   private static final int SEQUENCE_DIGITS = 16;
   private static final Pattern SEGMENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.wal");
   private static final Pattern LENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.lent");
@@ -44,6 +47,12 @@ public sealed class LogDirectory permits LockedDirectory {
     return new LogDirectory(disk, path, files);
   }
 
+  /** Returns another directory: on the same disk, unless its path is of another file system. */
+  public LogDirectory elsewhere(Path other) {
+    boolean isHere = other.getFileSystem().equals(path.getFileSystem());
+    return new LogDirectory(isHere ? disk : Disk.of(other), other.toAbsolutePath());
+  }
+
   public Disk disk() {
     return disk;
   }
@@ -61,7 +70,7 @@ public sealed class LogDirectory permits LockedDirectory {
   }
 
   public Path ring() {
-    return path.resolve("ferrylog.ring");
+    return path.resolve(RING);
   }
 
   public Path segment(long sequence) {
@@ -84,11 +93,16 @@ public sealed class LogDirectory permits LockedDirectory {
 
   /** Returns where a file is written before it gets its real name. */
   public Path draft() {
-    return path.resolve("ferrylog.draft");
+    return path.resolve(DRAFT);
   }
 
   public Path emergencyFile(int index) {
-    return path.resolve("ferrylog.reserve" + index);
+    return path.resolve(EMERGENCY + index);
+  }
+
+  /** Returns whether a file of this name is filled before anything needs it. */
+  public static boolean isPreparedAhead(String name) {
+    return name.equals(DRAFT) || name.equals(RING) || name.startsWith(EMERGENCY);
   }
 
   public Path standby(int index) {

@@ -1,5 +1,6 @@
 package io.ferrylog.internal.disk;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
@@ -29,6 +30,18 @@ public interface Disk {
     WRITE_DIRECT,
     /** As {@link #WRITE}, but an empty file is created if there is none. */
     CREATE
+  }
+
+  /** Returns the disk that a path leads to. */
+  static Disk of(Path path) {
+    return path.getFileSystem() instanceof DiskSource source
+        ? source.disk()
+        : FileSystemDisk.INSTANCE;
+  }
+
+  /** Ties a log to the life of the process on this disk, until the result is closed. */
+  default Closeable admit(Tenant tenant) throws IOException {
+    return () -> {};
   }
 
   DiskFile open(Path file, Access access) throws IOException;

@@ -41,6 +41,11 @@ public final class Frame {
     return (int) header & LENGTH_MASK;
   }
 
+  /** Returns the flags of a batch's frame at an index. */
+  public static int flagsInBatch(int index, int count) {
+    return index + 1 < count ? BATCH_CONTINUES : 0;
+  }
+
   public static int flags(long header) {
     return (int) header & ~LENGTH_MASK;
   }

@@ -14,7 +14,18 @@ public final class Lsns {
   /** The bound on LSNs and sequence numbers in files, which keeps sums of them from overflowing. */
   public static final long MAX = 1L << 62;
 
+  /** How far an application may move the next LSN. It leaves room for 400 million openings. */
+  private static final long MAX_ADVANCE = 1L << 60;
+
   private Lsns() {}
+
+  /** Refuses an LSN that no log may be moved past. */
+  public static void checkAdvance(long lsn) {
+    if (lsn < 0 || lsn > MAX_ADVANCE) {
+      throw new IllegalArgumentException(
+          "A log can be moved past an LSN from 0 to 2^60, not " + lsn + ". Is the page damaged?");
+    }
+  }
 
   /** Returns where the epoch starts that follows one whose records reached {@code endLsn}. */
   public static long nextEpochBase(long endLsn) {

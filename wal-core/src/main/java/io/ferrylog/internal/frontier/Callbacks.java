@@ -210,13 +210,13 @@ public final class Callbacks {
       return newest;
     }
     boolean failed = context.health().hasFailed();
-    if (failed && !noticesQueued) {
+    if (failed && !noticesQueued && !context.health().isAbandoned()) {
       notices.forEach(notice -> futures.join(new Waiter(Long.MAX_VALUE, null, notice)));
       noticesQueued = true;
     }
     Delivery delivery = idle != null ? idle : new Delivery();
     idle = delivery;
-    delivery.cursor = futures.take(failed ? Long.MAX_VALUE : frontiers.durableLsn());
+    delivery.cursor = futures.takeInOrder(failed ? Long.MAX_VALUE : frontiers.durableLsn());
     if (delivery.cursor == null) {
       return null;
     }

@@ -145,13 +145,13 @@ public final class Frontiers {
    *
    * @param overshootBytes how much disk space is kept ready beyond what appends are admitted to
    */
-  public Frontiers(LogContext context, Ring ring, int overshootBytes) {
+  public Frontiers(LogContext context, Ring ring, int overshootBytes, Headroom headroom) {
     this.context = context;
     this.health = context.health();
     this.ring = ring;
     this.maxAtomicAddBytes = overshootBytes / Slots.COUNT;
     this.slots = new Slots(health, this, ring);
-    this.line = new Line(context, this);
+    this.line = new Line(context, this, headroom);
     this.spinner = new Spinner(context.clock());
 
     this.publishWaiters = new WaitList(context);
@@ -221,11 +221,16 @@ public final class Frontiers {
    * @param mayOvershoot whether the caller can bear a rare wait for the ring after it has its LSN
    */
   public @Nullable Slot tryReserve(int bytes, boolean mayOvershoot) {
-    return tryReserve(bytes, mayOvershoot, true);
+    return tryReserve(bytes, mayOvershoot, null);
   }
 
-  /** As above. A newcomer leaves room for those in the line. */
-  @Nullable Slot tryReserve(int bytes, boolean mayOvershoot, boolean isNewcomer) {
+  /**
+   * As above.
+   *
+   * @param inTurn the limits of one whom the line lets try; null for a newcomer, who leaves room
+   *     for those in the line
+   */
+  @Nullable Slot tryReserve(int bytes, boolean mayOvershoot, @Nullable Limits inTurn) {
     Thread thread = Thread.currentThread();
     boolean addsAtomically = mayOvershoot && bytes <= maxAtomicAddBytes;
     // One who may be refused needs a fresh floor. With its slot's old one, which a refusal does not
@@ -241,7 +246,7 @@ public final class Frontiers {
       return null;
     }
     try {
-      long lsn = addsAtomically ? add(slot, bytes) : addExactly(bytes, isNewcomer);
+      long lsn = addsAtomically ? add(slot, bytes) : addExactly(bytes, inTurn);
       if (lsn < 0) {
         slot.release();
         return null;
@@ -272,14 +277,14 @@ public final class Frontiers {
 
   /** Called by the log's threads after each change to one of the limits. */
   synchronized void updateAdmitLsn() {
-    long endLsn = Math.min(line.limitLsn(), Math.min(roomEndLsn(), unforcedEndLsn()));
+    long endLsn = Math.min(line.ordinary().limitLsn, Math.min(roomEndLsn(), unforcedEndLsn()));
     admitLsn = Math.min(endLsn - line.bytesAhead(), line.gateLsn());
     quickAdmitLsn = admitsSmall(maxAtomicAddBytes) ? admitLsn : 0;
   }
 
-  private long addExactly(int bytes, boolean isNewcomer) {
+  private long addExactly(int bytes, @Nullable Limits inTurn) {
     for (long lsn = moving.getVolatile(RESERVED);
-        admits(lsn, bytes, isNewcomer);
+        admits(lsn, bytes, inTurn);
         lsn = moving.getVolatile(RESERVED)) {
       if (moving.compareAndSet(RESERVED, lsn, lsn + bytes)) {
         return lsn;
@@ -288,11 +293,11 @@ public final class Frontiers {
     return REFUSED;
   }
 
-  private boolean admits(long lsn, int bytes, boolean isNewcomer) {
-    long bytesAhead = isNewcomer ? line.bytesAhead() : 0;
+  private boolean admits(long lsn, int bytes, @Nullable Limits inTurn) {
+    long bytesAhead = inTurn == null ? line.bytesAhead() : 0;
     return lsn >= 0
-        && lsn + bytesAhead + bytes <= line.limitLsn()
-        && (!isNewcomer || lsn + bytes <= line.gateLsn())
+        && lsn + bytesAhead + bytes <= (inTurn == null ? line.ordinary() : inTurn).limitLsn
+        && (inTurn != null || lsn + bytes <= line.gateLsn())
         && hasRingRoom(lsn, bytes, bytesAhead)
         && health.isRunning();
   }
@@ -343,6 +348,11 @@ public final class Frontiers {
     slots.checkNotEncoding(Thread.currentThread());
   }
 
+  /** Returns whether the current thread is in an encoder. */
+  public boolean isEncoding() {
+    return slots.isEncoding(Thread.currentThread());
+  }
+
   // Callers that wait. Each endLsn is at most reserved, and the waits work on a closed log too.
 
   /** Waits until all below an LSN would survive the end of the process. */
@@ -358,14 +368,20 @@ public final class Frontiers {
     }
   }
 
+  /** As {@link #syncBelow}, but it waits only until all below the LSN is in the ring. */
+  public void finishBelow(long lsn) throws WalFailedException {
+    checkNotEncoding();
+    awaitFinished(Math.min(lsn, reservedLsn()));
+  }
+
   private void awaitFinished(long endLsn) throws WalFailedException {
     if (!spinUntilPublished(endLsn)) {
       Waiter waiter = new Waiter(endLsn);
       publishWaiters.join(waiter);
       context.watcher().wake();
       publishWaiters.await(waiter, () -> publishedLsn() >= endLsn || health.hasFailed());
-      health.checkNotFailed();
     }
+    health.checkNotFailed();
   }
 
   private boolean spinUntilPublished(long endLsn) {

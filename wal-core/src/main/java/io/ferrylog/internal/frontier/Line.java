@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>While one waits for the disk or the cap, later appends may use up the space that was already
  * there when it came, and get none of what is added. So a large record cannot starve, and does not
- * keep out the small one that is needed to free space.
+ * keep out the small one that is needed to free space. An append that may use the {@link Headroom}
+ * is there to free space, and so passes all who wait for the disk or the cap.
  */
 public final class Line {
   /** What keeps a record out. */
@@ -42,6 +43,9 @@ public final class Line {
     }
   }
 
+  /** The gate while the line waits for the ring or for slots. */
+  static final long CLOSED = 0;
+
   private final LogContext context;
   private final Frontiers frontiers;
   private final WaitList tickets;
@@ -50,8 +54,9 @@ public final class Line {
 
   private volatile long bytesAhead;
   private volatile long gateLsn = Long.MAX_VALUE;
-  private volatile long limitLsn;
-  private volatile long capLsn;
+  private final Headroom headroom;
+  private final Limits ordinary = new Limits(0);
+  private final Limits withHeadroom;
 
   private final AtomicLong demandLsn = new AtomicLong();
   private volatile long refusals;
@@ -63,7 +68,9 @@ public final class Line {
 
   private volatile long refusedRoomBytes = Long.MIN_VALUE;
 
-  Line(LogContext context, Frontiers frontiers) {
+  Line(LogContext context, Frontiers frontiers, Headroom headroom) {
+    this.headroom = headroom;
+    this.withHeadroom = headroom.capBytes() == 0 ? ordinary : new Limits(headroom.diskBytes());
     this.context = context;
     this.frontiers = frontiers;
     this.tickets = new WaitList(context);
@@ -78,9 +85,13 @@ public final class Line {
     return gateLsn;
   }
 
-  /** Returns how far the disk and the cap let appends go. */
-  long limitLsn() {
-    return limitLsn;
+  public Limits ordinary() {
+    return ordinary;
+  }
+
+  /** Returns the ordinary limits, too, in a log that keeps no headroom. */
+  public Limits withHeadroom() {
+    return withHeadroom;
   }
 
   /** Returns whether nobody is in the line. */
@@ -94,33 +105,33 @@ public final class Line {
    */
   public boolean isFull() {
     long lsn = frontiers.reservedLsn();
-    return cappedRoomBytes == capLsn - lsn || refusedRoomBytes == limitLsn - lsn;
+    return cappedRoomBytes == ordinary.capLsn - lsn || refusedRoomBytes == ordinary.limitLsn - lsn;
   }
 
   // Appends whose first try has failed.
 
   /** Tries once more, and asks for disk space if that is lacking. It never waits. */
-  public @Nullable Slot reserveNow(int bytes) throws WalException {
+  private @Nullable Slot reserveNow(int bytes, Limits limits) throws WalException {
     context.health().checkRunning();
-    if (!isEmpty()) {
+    if (!isEmpty() && (limits == ordinary || gateLsn == CLOSED)) {
       return null;
     }
-    if (obstacleTo(bytes, 0) == Obstacle.DISK) {
-      demand(frontiers.reservedLsn() + bytes);
+    if (obstacleTo(bytes, 0, limits) == Obstacle.DISK) {
+      demand(frontiers.reservedLsn() + bytes, limits);
     }
-    return frontiers.tryReserve(bytes, false, false);
+    return frontiers.tryReserve(bytes, false, limits);
   }
 
   /** Waits for what the log mends by itself, and throws for what the application must mend. */
-  public Slot reserve(int bytes) throws WalException, NoRoomException {
-    Slot slot = reserveNow(bytes);
+  public Slot reserve(int bytes, Limits limits) throws WalException, NoRoomException {
+    Slot slot = reserveNow(bytes, limits);
     if (slot != null) {
       return slot;
     }
-    if (obstacleTo(bytes, 0) == Obstacle.CAP) {
+    if (obstacleTo(bytes, 0, limits) == Obstacle.CAP) {
       throw new NoRoomException(null);
     }
-    Ticket ticket = newTicket(bytes, false);
+    Ticket ticket = newTicket(bytes, limits, false);
     try {
       slot = reserveInTurn(ticket, Clock.FOREVER);
     } catch (InterruptedException e) {
@@ -133,17 +144,17 @@ public final class Line {
   }
 
   /** Returns null if there was no room in time. */
-  public @Nullable Slot reserve(int bytes, long timeoutNanos)
+  public @Nullable Slot reserve(int bytes, Limits limits, long timeoutNanos)
       throws WalException, InterruptedException {
-    Slot slot = reserveNow(bytes);
+    Slot slot = reserveNow(bytes, limits);
     if (slot != null || timeoutNanos <= 0) {
       return slot;
     }
-    return reserveInTurn(newTicket(bytes, true), timeoutNanos);
+    return reserveInTurn(newTicket(bytes, limits, true), timeoutNanos);
   }
 
-  private Ticket newTicket(int bytes, boolean timed) {
-    return new Ticket(bytes, timed, context.clock().nanoTime(), refusals, limitLsn, capLsn);
+  private Ticket newTicket(int bytes, Limits limits, boolean timed) {
+    return new Ticket(bytes, limits, timed, context.clock().nanoTime(), refusals, ordinary);
   }
 
   /** No call may follow the reservation, since an error in it would lose the slot. */
@@ -153,7 +164,7 @@ public final class Line {
     tickets.join(ticket);
     try {
       while (slot == null && awaitCall(ticket, timeoutNanos)) {
-        slot = frontiers.tryReserve(ticket.bytes, false, false);
+        slot = frontiers.tryReserve(ticket.bytes, false, ticket.limits);
         if (slot == null) {
           ticket.answer = null; // An append that overshot took the room. This one keeps its place.
         }
@@ -191,19 +202,19 @@ public final class Line {
     return ticket.answer == Obstacle.NONE;
   }
 
-  Obstacle obstacleTo(int bytes, long ahead) {
+  Obstacle obstacleTo(int bytes, long ahead, Limits limits) {
     long lsn = frontiers.reservedLsn();
     // During a truncateFrom, the LSN and the limits can be of different epochs. So the log must be
     // running in the LSN's epoch both before and after the limits are read.
     boolean wasPaused = frontiers.isPaused();
     long endLsn = lsn + ahead + bytes;
-    boolean capped = endLsn > capLsn;
-    boolean limited = endLsn > limitLsn;
+    boolean capped = endLsn > limits.capLsn;
+    boolean limited = endLsn > limits.limitLsn;
     if (wasPaused || frontiers.isPaused() || frontiers.epochBaseLsn() > lsn) {
       return Obstacle.BUSY;
     }
     if (capped) {
-      cappedRoomBytes = capLsn - lsn;
+      cappedRoomBytes = ordinary.capLsn - lsn;
       return Obstacle.CAP;
     }
     if (limited) {
@@ -212,8 +223,9 @@ public final class Line {
     return frontiers.hasRingRoom(lsn, bytes, ahead) ? Obstacle.NONE : Obstacle.BUSY;
   }
 
-  void demand(long endLsn) {
-    demandLsn.accumulateAndGet(endLsn, Math::max);
+  /** Asks for disk space, in the terms of the ordinary limit. */
+  void demand(long endLsn, Limits limits) {
+    demandLsn.accumulateAndGet(Math.max(1, endLsn - limits.extraDiskBytes), Math::max);
     context.housekeeper().wake();
   }
 
@@ -232,10 +244,6 @@ public final class Line {
 
   boolean holdsBack() {
     return bytesAhead > 0 || gateLsn != Long.MAX_VALUE;
-  }
-
-  long capLsn() {
-    return capLsn;
   }
 
   /** Returns how often space has been refused. */
@@ -268,12 +276,12 @@ public final class Line {
     }
   }
 
-  /** Sets how far the disk and the cap let appends go. For the housekeeper. */
+  /** Sets how far the disk and the cap let ordinary appends go. For the housekeeper. */
   public void setLimits(long diskEndLsn, long capEndLsn) {
-    long lsn = Math.min(diskEndLsn, capEndLsn);
-    if (lsn != limitLsn || capEndLsn != capLsn) {
-      capLsn = capEndLsn;
-      limitLsn = lsn;
+    // This first: whoever passes the ordinary limits must never be refused by these.
+    boolean changed =
+        withHeadroom.set(diskEndLsn + headroom.diskBytes(), capEndLsn + headroom.capBytes());
+    if (ordinary.set(diskEndLsn, capEndLsn) || changed) {
       roomChanged();
     }
   }
@@ -291,7 +299,7 @@ public final class Line {
   @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
   public void refuseSpace(Throwable cause) {
     diskRefusal = cause;
-    refusedRoomBytes = limitLsn - frontiers.reservedLsn();
+    refusedRoomBytes = ordinary.limitLsn - frontiers.reservedLsn();
     refusalNanos = context.clock().nanoTime();
     refusals = refusals + 1;
     roomChanged();

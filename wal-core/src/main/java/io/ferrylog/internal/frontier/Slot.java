@@ -6,11 +6,10 @@ import io.ferrylog.RecordEncoder;
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.internal.buffer.Ring;
 import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.runtime.Events;
 import io.ferrylog.internal.runtime.OffHeap;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.Arrays;
 import java.util.ConcurrentModificationException;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +27,8 @@ public final class Slot {
   /** Up to this size, a copy on the heap costs less than entering an arena for the checksum. */
   private static final int SCRATCH_BYTES = OffHeap.USES_ARENAS ? 1024 : 0;
 
+  private static final byte[] ZEROS = new byte[Lsns.BLOCK_BYTES];
+
   private final Frontiers frontiers;
   private final Slots slots;
   private final Ring ring;
@@ -35,6 +36,7 @@ public final class Slot {
   private final CRC32C crc = new CRC32C();
   private final byte[] scratch = new byte[SCRATCH_BYTES];
   private ByteBuffer view;
+  private @Nullable EncoderTargets targets;
 
   private @Nullable Thread thread;
   private long salt;
@@ -84,20 +86,9 @@ public final class Slot {
   }
 
   /** Adds a frame. */
-  public void put(byte[] payload, int offset, int length) throws WalFailedException {
+  public void put(byte[] payload, int offset, int length, int flags) throws WalFailedException {
     if (!ring.fitsInPlace(length)) {
-      putInPieces(ByteBuffer.wrap(payload), offset, length, 0);
-      return;
-    }
-    int frameOffset = openPiece(HEADER_BYTES + length);
-    ring.body().put(frameOffset + HEADER_BYTES, payload, offset, length);
-    closeFrame(frameOffset, length, 0);
-  }
-
-  /** Adds a frame, and leaves the payload's position alone. */
-  public void put(ByteBuffer payload, int offset, int length, int flags) throws WalFailedException {
-    if (!ring.fitsInPlace(length)) {
-      putInPieces(payload, offset, length, flags);
+      putInPieces(length, flags, ByteBuffer.wrap(payload, offset, length));
       return;
     }
     int frameOffset = openPiece(HEADER_BYTES + length);
@@ -105,16 +96,46 @@ public final class Slot {
     closeFrame(frameOffset, length, flags);
   }
 
-  /** Starts a frame that {@link Ring#fitsInPlace}, and returns a buffer set to its payload. */
-  public ByteBuffer openFrame(int length) throws WalFailedException {
-    int payloadOffset = openPiece(HEADER_BYTES + length) + HEADER_BYTES;
-    ring.markExposed();
-    return viewOf(payloadOffset, length).order(ByteOrder.BIG_ENDIAN);
+  /** Adds a frame, and leaves the payload's position alone. */
+  public void put(ByteBuffer payload, int offset, int length, int flags) throws WalFailedException {
+    if (!ring.fitsInPlace(length)) {
+      putInPieces(length, flags, payload.slice(offset, length));
+      return;
+    }
+    int frameOffset = openPiece(HEADER_BYTES + length);
+    ring.body().put(frameOffset + HEADER_BYTES, payload, offset, length);
+    closeFrame(frameOffset, length, flags);
+  }
+
+  /** Adds one frame of the parts' remaining bytes, and leaves their positions alone. */
+  public void put(ByteBuffer[] parts, int length) throws WalFailedException {
+    if (!ring.fitsInPlace(length)) {
+      putInPieces(length, 0, parts);
+      return;
+    }
+    int frameOffset = openPiece(HEADER_BYTES + length);
+    int done = 0;
+    for (ByteBuffer part : parts) {
+      int partBytes = part.remaining();
+      checkUnchanged(partBytes <= length - done);
+      ring.body().put(frameOffset + HEADER_BYTES + done, part, part.position(), partBytes);
+      done += partBytes;
+    }
+    checkUnchanged(done == length);
+    closeFrame(frameOffset, length, 0);
+  }
+
+  /** Returns a buffer on the heap for the encoder of a record that {@link Ring#fitsInPlace}. */
+  public ByteBuffer target(int length) {
+    if (targets == null) {
+      targets = new EncoderTargets();
+    }
+    return targets.ofLength(length);
   }
 
   /** Runs the application's encoder, during which this thread may not call the log. */
   public <T extends @Nullable Object> void encode(
-      RecordEncoder<T> encoder, T value, ByteBuffer target) {
+      RecordEncoder<T> encoder, T value, ByteBuffer target, long lsn) {
     Thread current = Thread.currentThread();
     boolean displaced = index != Slots.homeOf(current);
     if (displaced) {
@@ -122,7 +143,7 @@ public final class Slot {
     }
     encodingThreadId = current.getId();
     try {
-      encoder.encode(value, target, cursorLsn);
+      encoder.encode(value, target, lsn);
     } finally {
       encodingThreadId = NOT_ENCODING;
       if (displaced) {
@@ -131,21 +152,36 @@ public final class Slot {
     }
   }
 
-  /** Ends the frame that {@link #openFrame} started, as a record or else as zeros to pass over. */
-  public void closeFrame(int length, boolean isRecord) {
-    int frameOffset = ring.offsetOf(cursorLsn);
-    for (int i = 0; !isRecord && i < length; i++) {
-      ring.body().put(frameOffset + HEADER_BYTES + i, (byte) 0);
-    }
-    closeFrame(frameOffset, length, isRecord ? 0 : Frame.SKIP);
+  /** Returns whether {@link #skipAll} can take back the frames of a reservation of this size. */
+  public static boolean canTakeBack(int bytes, Ring ring) {
+    // More would be written before it is whole, or need a second frame to cover it.
+    return bytes <= Math.min(ring.halfBytes(), Frame.MAX_PAYLOAD_BYTES);
   }
 
-  /** Adds a frame that was encoded on the heap, as a record or else as zeros to pass over. */
-  public void putEncoded(byte[] payload, boolean isRecord) throws WalFailedException {
-    if (!isRecord) {
-      Arrays.fill(payload, (byte) 0);
+  /**
+   * Fills the whole space with zeros that readers pass over. One frame covers those that are taken
+   * back. With one for each, a power cut could keep a record and the skip that ends its batch.
+   */
+  public void skipAll() throws WalFailedException {
+    cursorLsn = startLsn;
+    while (cursorLsn < endLsn) {
+      long left = endLsn - cursorLsn - HEADER_BYTES;
+      putSkip(left <= Frame.MAX_PAYLOAD_BYTES ? (int) left : Frame.MAX_PAYLOAD_BYTES / 2);
     }
-    putInPieces(ByteBuffer.wrap(payload), 0, payload.length, isRecord ? 0 : Frame.SKIP);
+  }
+
+  private void putSkip(int length) throws WalFailedException {
+    crc.reset();
+    for (int left = length; left > 0; left -= ZEROS.length) {
+      crc.update(ZEROS, 0, Math.min(left, ZEROS.length));
+    }
+    putHeader(length, Frame.SKIP);
+    for (int left = length; left > 0; left -= ZEROS.length) {
+      int pieceBytes = Math.min(left, ZEROS.length);
+      int pieceOffset = openPiece(pieceBytes);
+      ring.body().put(pieceOffset, ZEROS, 0, pieceBytes);
+      closePiece(pieceOffset, pieceBytes);
+    }
   }
 
   private void closeFrame(int frameOffset, int length, int flags) {
@@ -156,27 +192,42 @@ public final class Slot {
   }
 
   /** The header may reach the disk before the payload is copied, so the checksum is taken twice. */
-  private void putInPieces(ByteBuffer payload, int offset, int length, int flags)
-      throws WalFailedException {
+  private void putInPieces(int length, int flags, ByteBuffer... parts) throws WalFailedException {
     crc.reset();
-    crc.update(payload.slice(offset, length));
+    for (ByteBuffer part : parts) {
+      crc.update(part.duplicate());
+    }
     long promisedCrc = crc.getValue();
+    putHeader(length, flags);
+
+    crc.reset();
+    long frameEndLsn = cursorLsn + length;
+    for (ByteBuffer part : parts) {
+      int endOffset = part.limit();
+      int offset = part.position();
+      checkUnchanged(endOffset - offset <= frameEndLsn - cursorLsn);
+      while (offset < endOffset) {
+        int pieceBytes = Math.min(endOffset - offset, ring.maxPieceBytes());
+        int pieceOffset = openPiece(pieceBytes);
+        ring.body().put(pieceOffset, part, offset, pieceBytes);
+        addToChecksum(pieceOffset, pieceBytes);
+        closePiece(pieceOffset, pieceBytes);
+        offset += pieceBytes;
+      }
+    }
+    checkUnchanged(cursorLsn == frameEndLsn && crc.getValue() == promisedCrc);
+  }
+
+  private static void checkUnchanged(boolean unchanged) {
+    if (!unchanged) {
+      throw new ConcurrentModificationException("A payload changed while it was being appended");
+    }
+  }
+
+  private void putHeader(int length, int flags) throws WalFailedException {
     int headerOffset = openPiece(HEADER_BYTES);
     ring.body().putLong(headerOffset, header(length, flags));
     closePiece(headerOffset, HEADER_BYTES);
-
-    crc.reset();
-    for (int done = 0; done < length; ) {
-      int pieceBytes = Math.min(length - done, ring.maxPieceBytes());
-      int pieceOffset = openPiece(pieceBytes);
-      ring.body().put(pieceOffset, payload, offset + done, pieceBytes);
-      addToChecksum(pieceOffset, pieceBytes);
-      closePiece(pieceOffset, pieceBytes);
-      done += pieceBytes;
-    }
-    if (crc.getValue() != promisedCrc) {
-      throw new ConcurrentModificationException("A payload changed while it was being appended");
-    }
   }
 
   private void addToChecksum(int offset, int length) {
@@ -228,5 +279,6 @@ public final class Slot {
   void clear() {
     thread = null;
     view = Ring.RELEASED;
+    targets = null;
   }
 }

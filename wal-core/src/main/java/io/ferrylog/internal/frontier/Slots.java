@@ -134,14 +134,18 @@ final class Slots {
   }
 
   /** Refuses a call from inside an encoder, which could end up waiting for its own record. */
+  boolean isEncoding(Thread thread) {
+    return slots[homeOf(thread)].isEncodingOn(thread)
+        || (displacedEncoders.get() > 0 && isEncodingAnywhere(thread));
+  }
+
   void checkNotEncoding(Thread thread) {
-    if (slots[homeOf(thread)].isEncodingOn(thread)
-        || (displacedEncoders.get() > 0 && isEncoding(thread))) {
+    if (isEncoding(thread)) {
       throw new IllegalStateException("A RecordEncoder may not call the log that it encodes for");
     }
   }
 
-  private boolean isEncoding(Thread thread) {
+  private boolean isEncodingAnywhere(Thread thread) {
     for (Slot slot : slots) {
       if (slot.isEncodingOn(thread)) {
         return true;

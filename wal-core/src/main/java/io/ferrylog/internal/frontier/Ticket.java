@@ -6,13 +6,14 @@ import org.jspecify.annotations.Nullable;
 /** An append's place in the {@link Line}, with the state of the log when it came. */
 final class Ticket extends Waiter {
   final int bytes;
+  final Limits limits;
   final boolean timed;
   final long sinceNanos;
   final long earlierRefusals;
 
   /**
-   * How far appends could go when it came. While it waits, later ones may go no further. The usher
-   * renews both in a new epoch.
+   * How far ordinary appends could go when it came. While it waits, later ones may go no further.
+   * The usher renews both in a new epoch.
    */
   long earlierLimitLsn;
 
@@ -24,13 +25,14 @@ final class Ticket extends Waiter {
   /** What the usher's last look found in its way, or null if it waits no longer. */
   @Nullable Obstacle obstacle;
 
-  Ticket(int bytes, boolean timed, long nowNanos, long refusals, long limitLsn, long capLsn) {
+  Ticket(int bytes, Limits limits, boolean timed, long nowNanos, long refusals, Limits ordinary) {
     super(0);
     this.bytes = bytes;
+    this.limits = limits;
     this.timed = timed;
     this.sinceNanos = nowNanos;
     this.earlierRefusals = refusals;
-    this.earlierLimitLsn = limitLsn;
-    this.earlierCapLsn = capLsn;
+    this.earlierLimitLsn = ordinary.limitLsn;
+    this.earlierCapLsn = ordinary.capLsn;
   }
 }

@@ -64,7 +64,7 @@ final class Usher {
     // When slots are scarce, a thread that frees one would get it again before anybody who is
     // woken.
     boolean closed = stoppedBy == Obstacle.BUSY || busySlots > Slots.COUNT / 2;
-    line.holdBack(fittingBytes, closed ? 0 : Math.min(capGateLsn(), diskGateLsn()));
+    line.holdBack(fittingBytes, closed ? Line.CLOSED : Math.min(capGateLsn(), diskGateLsn()));
     if (stoppedBy == Obstacle.BUSY) {
       // An appender may have died before it woke the writer, which makes the room.
       frontiers.appended(frontiers.reservedLsn());
@@ -124,12 +124,15 @@ final class Usher {
     if (ticket.gone || answer != null) {
       return !ticket.gone && answer == Obstacle.NONE ? answer : null;
     }
-    Obstacle obstacle = line.obstacleTo(ticket.bytes, fittingBytes);
+    Obstacle obstacle = line.obstacleTo(ticket.bytes, fittingBytes, ticket.limits);
     if (ticket.earlierCapLsn < frontiers.epochBaseLsn()) {
-      ticket.earlierCapLsn = line.capLsn();
+      ticket.earlierCapLsn = line.ordinary().capLsn;
     }
     if (ticket.earlierLimitLsn < frontiers.epochBaseLsn()) {
-      ticket.earlierLimitLsn = line.limitLsn();
+      ticket.earlierLimitLsn = line.ordinary().limitLsn;
+    }
+    if (ticket.limits != line.ordinary()) {
+      return obstacle;
     }
     long endLsn = frontiers.reservedLsn() + fittingBytes + ticket.bytes;
     if (obstacle == Obstacle.CAP || endLsn > capGateLsn()) {
@@ -153,7 +156,7 @@ final class Usher {
   private void askForSpace(Ticket ticket, long knownRefusals) {
     if (knownRefusals <= ticket.earlierRefusals
         || context.clock().nanoTime() - line.refusalNanos() >= RETRY_NANOS) {
-      line.demand(frontiers.reservedLsn() + fittingBytes + ticket.bytes);
+      line.demand(frontiers.reservedLsn() + fittingBytes + ticket.bytes, ticket.limits);
     }
   }
 

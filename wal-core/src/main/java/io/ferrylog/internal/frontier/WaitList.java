@@ -197,9 +197,21 @@ public final class WaitList {
     return waiter.next;
   }
 
-  /** Removes those whose value has been reached, and returns them linked in order of arrival. */
-  synchronized @Nullable Waiter take(long reachedLsn) {
+  /**
+   * Removes those whose value has been reached, and returns them linked from the lowest value up.
+   */
+  synchronized @Nullable Waiter takeInOrder(long reachedLsn) {
     collect();
+    if (lowestLsn <= reachedLsn) {
+      first = Waiter.sort(first);
+      while (last != null && last.next != null) {
+        last = last.next;
+      }
+    }
+    return takeCollected(reachedLsn);
+  }
+
+  private synchronized @Nullable Waiter takeCollected(long reachedLsn) {
     lastTaken = 0;
     if (lowestLsn > reachedLsn) {
       return null;
@@ -240,7 +252,8 @@ public final class WaitList {
   /** Makes a group of those whose value has been reached, wakes none, and returns their number. */
   synchronized int formGroup(long reachedLsn) {
     finishGroup();
-    group = take(reachedLsn);
+    collect();
+    group = takeCollected(reachedLsn);
     return lastTaken;
   }
 

@@ -69,4 +69,57 @@ public class Waiter {
       }
     }
   }
+
+  /**
+   * Sorts a list by value, keeping the order of equal ones, and returns its new first. It merges
+   * neighbouring ascending runs until one is left, so a sorted list costs one pass. It makes no
+   * call, in which an error could tear the list.
+   */
+  static @Nullable Waiter sort(@Nullable Waiter first) {
+    Waiter head = first;
+    for (boolean again = true; again; ) {
+      again = false;
+      Waiter rest = head;
+      Waiter tail = null;
+      while (rest != null) {
+        Waiter left = rest;
+        Waiter leftEnd = left;
+        while (leftEnd.next != null && leftEnd.next.lsn >= leftEnd.lsn) {
+          leftEnd = leftEnd.next;
+        }
+        Waiter right = leftEnd.next;
+        if (right == null && tail == null) {
+          return head;
+        }
+        Waiter rightEnd = right;
+        while (rightEnd != null && rightEnd.next != null && rightEnd.next.lsn >= rightEnd.lsn) {
+          rightEnd = rightEnd.next;
+        }
+        rest = null;
+        leftEnd.next = null;
+        if (rightEnd != null) {
+          rest = rightEnd.next;
+          rightEnd.next = null;
+        }
+        again |= rest != null;
+        while (left != null || right != null) {
+          Waiter lowest;
+          if (left != null && (right == null || left.lsn <= right.lsn)) {
+            lowest = left;
+            left = left.next;
+          } else {
+            lowest = right;
+            right = right == null ? null : right.next;
+          }
+          if (tail == null) {
+            head = lowest;
+          } else {
+            tail.next = lowest;
+          }
+          tail = lowest;
+        }
+      }
+    }
+    return head;
+  }
 }

@@ -6,19 +6,16 @@ import io.ferrylog.RecordEncoder;
 import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.error.WalException;
 import io.ferrylog.error.WalFailedException;
-import io.ferrylog.error.WalFullException;
 import io.ferrylog.internal.buffer.Ring;
-import io.ferrylog.internal.directory.Chain;
-import io.ferrylog.internal.disk.DiskFullException;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.frontier.Frontiers;
-import io.ferrylog.internal.frontier.Line;
 import io.ferrylog.internal.frontier.Slot;
-import io.ferrylog.internal.runtime.LogContext;
-import io.ferrylog.internal.store.SegmentStore;
+import io.ferrylog.internal.runtime.Health;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,33 +24,26 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Any call can throw a {@link StackOverflowError}. So between getting a slot and releasing it,
  * every call is inside a {@code try} whose handler abandons the slot before it makes a call itself.
+ *
+ * <p>An append that has a timeout returns 0, or no LSNs, if there was no room in time. So it does
+ * on an interrupt, and keeps the flag.
  */
 public final class Appender {
-  /** Leaves room for the headers of a batch whose payloads are at the limit. */
-  private static final long MAX_BATCH_FRAME_BYTES = 2L * Frame.MAX_PAYLOAD_BYTES;
+  /** In place of a timeout: wait for the ring, and throw if the log or the disk is full. */
+  public static final long UNTIMED = -1;
 
   private static final long NO_LSN = 0;
 
-  private final LogContext context;
+  private final Health health;
   private final Frontiers frontiers;
   private final Ring ring;
-  private final SegmentStore store;
-  private final LogSettings settings;
-  private final int maxPayloadBytes;
+  private final Admission admission;
 
-  Appender(
-      LogContext context,
-      Frontiers frontiers,
-      Ring ring,
-      SegmentStore store,
-      LogSettings settings) {
-    this.context = context;
+  Appender(Health health, Frontiers frontiers, Ring ring, Admission admission) {
+    this.health = health;
     this.frontiers = frontiers;
     this.ring = ring;
-    this.store = store;
-    this.settings = settings;
-    this.maxPayloadBytes =
-        (int) Math.min(settings.maxRecordBytes(), settings.maxLogBytes() - HEADER_BYTES);
+    this.admission = admission;
   }
 
   public long append(byte[] payload, int offset, int length) throws WalException {
@@ -66,12 +56,12 @@ public final class Appender {
               + " do not fit an array of "
               + payload.length);
     }
-    int bytes = frameBytes(length);
-    Slot slot = reserve(bytes);
+    int bytes = admission.frameBytes(length);
+    Slot slot = admission.reserve(bytes);
     long lsn;
     try {
       lsn = slot.lsn();
-      slot.put(payload, offset, length);
+      slot.put(payload, offset, length, 0);
       slot.release();
     } catch (Throwable e) {
       slot.abandonedFor = e;
@@ -81,14 +71,19 @@ public final class Appender {
     return lsn;
   }
 
-  public long append(ByteBuffer payload) throws WalException {
+  public long append(ByteBuffer payload, long timeoutNanos) throws WalException {
     int offset = payload.position();
     int length = payload.remaining();
-    int bytes = frameBytes(length);
-    Slot slot = reserve(bytes);
+    int bytes = admission.frameBytes(length);
+    Slot slot = admission.reserve(bytes, timeoutNanos);
+    if (slot == null) {
+      return NO_LSN;
+    }
     long lsn;
     try {
-      lsn = putAndRelease(slot, payload, offset, length);
+      lsn = slot.lsn();
+      slot.put(payload, offset, length, 0);
+      slot.release();
     } catch (Throwable e) {
       slot.abandonedFor = e;
       throw fail(e);
@@ -97,10 +92,10 @@ public final class Appender {
     return lsn;
   }
 
-  /** Appends a record if that needs no wait, or returns 0. */
-  public long tryAppend(ByteBuffer payload) throws WalException {
+  /** As with a timeout of 0, but it refuses a record that would have to wait for the writer. */
+  public long appendAtOnce(ByteBuffer payload) throws WalException {
     int length = payload.remaining();
-    if (frameBytes(length) > ring.halfBytes()) {
+    if (admission.frameBytes(length) > ring.halfBytes()) {
       throw new RecordTooLargeException(
           "A record of "
               + length
@@ -108,26 +103,24 @@ public final class Appender {
               + ring.capacityBytes()
               + ". Give tryAppend a timeout, or raise bufferBytes");
     }
-    try {
-      return tryAppend(payload, 0);
-    } catch (InterruptedException e) {
-      throw new AssertionError("An append that does not wait was interrupted", e);
-    }
+    return append(payload, 0);
   }
 
-  /** Appends a record if there is room in time, or returns 0. */
-  public long tryAppend(ByteBuffer payload, long timeoutNanos)
-      throws WalException, InterruptedException {
-    int offset = payload.position();
-    int length = payload.remaining();
-    int bytes = frameBytes(length);
-    Slot slot = frontiers.tryReserve(bytes, false);
-    if (slot == null && (slot = frontiers.line().reserve(bytes, timeoutNanos)) == null) {
+  public long append(ByteBuffer[] parts, long timeoutNanos) throws WalException {
+    long length = 0;
+    for (ByteBuffer part : parts) {
+      length += part.remaining();
+    }
+    int bytes = admission.frameBytes(length);
+    Slot slot = admission.reserve(bytes, timeoutNanos);
+    if (slot == null) {
       return NO_LSN;
     }
     long lsn;
     try {
-      lsn = putAndRelease(slot, payload, offset, length);
+      lsn = slot.lsn();
+      slot.put(parts, (int) length);
+      slot.release();
     } catch (Throwable e) {
       slot.abandonedFor = e;
       throw fail(e);
@@ -136,34 +129,46 @@ public final class Appender {
     return lsn;
   }
 
-  private static long putAndRelease(Slot slot, ByteBuffer payload, int offset, int length)
-      throws WalFailedException {
-    long lsn = slot.lsn();
-    slot.put(payload, offset, length, 0);
-    slot.release();
+  public <T extends @Nullable Object> long append(
+      T value, int length, RecordEncoder<T> encoder, long timeoutNanos) throws WalException {
+    Objects.requireNonNull(encoder, "encoder");
+    int bytes = admission.frameBytes(checkLength(length));
+    ByteBuffer own = ring.fitsInPlace(length) ? null : ByteBuffer.allocate(length);
+    Slot slot = admission.reserve(bytes, timeoutNanos);
+    if (slot == null) {
+      return NO_LSN;
+    }
+    long lsn;
+    Throwable thrown;
+    try {
+      lsn = slot.lsn();
+      thrown = Encoding.one(slot, encoder, value, length, own);
+      slot.release();
+    } catch (Throwable e) {
+      slot.abandonedFor = e;
+      throw fail(e);
+    }
+    frontiers.appended(lsn + bytes);
+    Encoding.<RuntimeException>passOn(thrown);
     return lsn;
   }
 
-  public long[] appendAll(List<ByteBuffer> payloads) throws WalException {
+  public long[] appendAll(List<ByteBuffer> payloads, long timeoutNanos) throws WalException {
     ByteBuffer[] batch = payloads.toArray(new ByteBuffer[0]);
     long[] lsns = new long[batch.length];
-    long payloadBytes = 0;
     for (int i = 0; i < batch.length; i++) {
       lsns[i] = batch[i].remaining(); // Each length is read once, and kept until its LSN is known.
-      payloadBytes += lsns[i];
     }
-    long bytes = payloadBytes + (long) HEADER_BYTES * batch.length;
-    checkBatch(batch.length, payloadBytes, bytes);
-    if (batch.length == 0) {
-      return lsns;
+    int bytes = admission.batchBytes(lsns);
+    Slot slot = bytes == 0 ? null : admission.reserve(bytes, timeoutNanos);
+    if (slot == null) {
+      return new long[0];
     }
-    Slot slot = reserve((int) bytes);
     try {
       for (int i = 0; i < batch.length; i++) {
         int length = (int) lsns[i];
         lsns[i] = slot.lsn();
-        int flags = i + 1 < batch.length ? Frame.BATCH_CONTINUES : 0;
-        slot.put(batch[i], batch[i].position(), length, flags);
+        slot.put(batch[i], batch[i].position(), length, Frame.flagsInBatch(i, batch.length));
       }
       slot.release();
     } catch (Throwable e) {
@@ -174,42 +179,57 @@ public final class Appender {
     return lsns;
   }
 
-  /** What the encoder throws is passed on, and its frame becomes one that readers pass over. */
-  public <T extends @Nullable Object> long append(T value, int length, RecordEncoder<T> encoder)
+  public <T extends @Nullable Object> long[] appendAll(
+      List<? extends T> values,
+      ToIntFunction<? super T> lengthOf,
+      RecordEncoder<T> encoder,
+      long timeoutNanos)
       throws WalException {
     Objects.requireNonNull(encoder, "encoder");
-    if (length < 0) {
-      throw new IllegalArgumentException("A record's length cannot be " + length);
+    List<T> batch = new ArrayList<>(values);
+    long[] lsns = new long[batch.size()];
+    boolean allFit = true;
+    for (int i = 0; i < lsns.length; i++) {
+      int length = checkLength(lengthOf.applyAsInt(batch.get(i)));
+      lsns[i] = length;
+      allFit &= ring.fitsInPlace(length);
     }
-    int bytes = frameBytes(length);
-    byte[] scratch = ring.fitsInPlace(length) ? null : new byte[length];
-    ByteBuffer target = scratch == null ? null : ByteBuffer.wrap(scratch);
-    Slot slot = reserve(bytes);
-    long lsn;
+    int bytes = admission.batchBytes(lsns);
+    ByteBuffer[] own = allFit && Slot.canTakeBack(bytes, ring) ? null : allocate(lsns);
+    Slot slot = bytes == 0 ? null : admission.reserve(bytes, timeoutNanos);
+    if (slot == null) {
+      return new long[0];
+    }
     Throwable thrown;
     try {
-      lsn = slot.lsn();
-      thrown = encode(slot, value, target != null ? target : slot.openFrame(length), encoder);
-      if (scratch != null) {
-        slot.putEncoded(scratch, thrown == null);
-      } else {
-        slot.closeFrame(length, thrown == null);
-      }
+      thrown = Encoding.all(slot, encoder, batch, lsns, own);
       slot.release();
     } catch (Throwable e) {
       slot.abandonedFor = e;
       throw fail(e);
     }
-    frontiers.appended(lsn + bytes);
-    if (thrown != null) {
-      throw Appender.<RuntimeException>passOn(thrown);
+    frontiers.appended(lsns[0] + bytes);
+    Encoding.<RuntimeException>passOn(thrown);
+    return lsns;
+  }
+
+  private static ByteBuffer[] allocate(long[] lengths) {
+    ByteBuffer[] buffers = new ByteBuffer[lengths.length];
+    for (int i = 0; i < lengths.length; i++) {
+      buffers[i] = ByteBuffer.allocate((int) lengths[i]);
     }
-    return lsn;
+    return buffers;
+  }
+
+  private static int checkLength(int length) {
+    if (length < 0) {
+      throw new IllegalArgumentException("A record's length cannot be " + length);
+    }
+    return length;
   }
 
   /** Appends a frame that readers pass over, if that needs no wait, and asks for its force. */
   void tryAppendSkip() throws WalException {
-    byte[] nothing = {};
     Slot slot = frontiers.tryReserve(HEADER_BYTES, false);
     if (slot == null) {
       return;
@@ -217,7 +237,7 @@ public final class Appender {
     long lsn;
     try {
       lsn = slot.lsn();
-      slot.putEncoded(nothing, false);
+      slot.skipAll();
       slot.release();
     } catch (Throwable e) {
       slot.abandonedFor = e;
@@ -227,110 +247,8 @@ public final class Appender {
     frontiers.requestForce(lsn + HEADER_BYTES);
   }
 
-  /** Returns what went wrong. A record that is filled in part would carry an older one's bytes. */
-  private static <T extends @Nullable Object> @Nullable Throwable encode(
-      Slot slot, T value, ByteBuffer target, RecordEncoder<T> encoder) {
-    try {
-      int startOffset = target.position();
-      int endOffset = target.limit();
-      slot.encode(encoder, value, target);
-      if (target.position() != endOffset) {
-        throw new IllegalStateException(
-            "A RecordEncoder must advance its buffer's position by the record's length, "
-                + (endOffset - startOffset)
-                + ", but this one moved it by "
-                + (target.position() - startOffset)
-                + ". The record was not appended");
-      }
-      return null;
-    } catch (Throwable e) {
-      return e;
-    }
-  }
-
-  /** Throws it as it is. An encoder in another language can throw a checked exception. */
-  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-  private static <E extends Throwable> E passOn(Throwable thrown) throws E {
-    throw (E) thrown;
-  }
-
-  private Slot reserve(int bytes) throws WalException {
-    Slot slot = frontiers.tryReserve(bytes, true);
-    try {
-      return slot != null ? slot : frontiers.line().reserve(bytes);
-    } catch (Line.NoRoomException e) {
-      throw full(bytes, e.getCause());
-    }
-  }
-
   private WalFailedException fail(Throwable cause) {
-    context.health().fail(cause);
-    return context.health().failure();
-  }
-
-  private WalFullException full(int bytes, @Nullable Throwable refusal) {
-    if (refusal instanceof DiskFullException) {
-      return new WalFullException(
-          "The disk of the log in "
-              + context.directory()
-              + " is full. Free space there, or with checkpoint or truncateBefore",
-          refusal);
-    }
-    if (refusal != null) {
-      return new WalFullException(
-          "The log in "
-              + context.directory()
-              + " cannot prepare its next segment ("
-              + refusal
-              + "). Appends work again once that has passed",
-          refusal);
-    }
-    long durableLsn = frontiers.durableLsn();
-    Chain chain = store.chain();
-    return new WalFullException(
-        "The log in "
-            + context.directory()
-            + " retains "
-            + store.retention().retainedBytes(chain, durableLsn, frontiers.reservedLsn())
-            + " bytes (kept by: "
-            + store.retention().retainedBy(store.state(), chain, durableLsn)
-            + "), and "
-            + bytes
-            + " more, after any timed appends that already wait for room, would pass maxLogBytes, "
-            + settings.maxLogBytes()
-            + ". Free some with checkpoint, truncateBefore or releaseHold",
-        null);
-  }
-
-  private int frameBytes(int length) throws RecordTooLargeException {
-    if (length > maxPayloadBytes) {
-      throw tooLarge("A record", length);
-    }
-    return HEADER_BYTES + length;
-  }
-
-  private void checkBatch(int records, long payloadBytes, long frameBytes)
-      throws RecordTooLargeException {
-    if (payloadBytes > settings.maxRecordBytes() || frameBytes > settings.maxLogBytes()) {
-      throw tooLarge("A batch", payloadBytes);
-    }
-    if (frameBytes > MAX_BATCH_FRAME_BYTES) {
-      throw new RecordTooLargeException(
-          "A batch of "
-              + records
-              + " records takes "
-              + frameBytes
-              + " bytes with their headers, over the limit of "
-              + MAX_BATCH_FRAME_BYTES
-              + ". Split it");
-    }
-  }
-
-  private RecordTooLargeException tooLarge(String what, long bytes) {
-    String limit =
-        bytes > settings.maxRecordBytes()
-            ? "is over maxRecordBytes, " + settings.maxRecordBytes()
-            : "can never fit in maxLogBytes, " + settings.maxLogBytes();
-    return new RecordTooLargeException(what + " of " + bytes + " bytes " + limit);
+    health.fail(cause);
+    return health.failure();
   }
 }

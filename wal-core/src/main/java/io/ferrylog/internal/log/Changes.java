@@ -9,12 +9,13 @@ import io.ferrylog.error.WalException;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.frontier.Frontiers;
-import io.ferrylog.internal.read.BackwardCursor;
 import io.ferrylog.internal.read.Cursor;
 import io.ferrylog.internal.read.Lookup;
 import io.ferrylog.internal.read.Positions;
 import io.ferrylog.internal.read.ReadableLog;
+import io.ferrylog.internal.read.Reads;
 import io.ferrylog.internal.recovery.Backup;
 import io.ferrylog.internal.runtime.IoTask;
 import io.ferrylog.internal.runtime.LogContext;
@@ -165,7 +166,7 @@ public final class Changes {
     if (isBefore(lsn, frontiers.reservedLsn())) {
       settle(lsn);
       mayCutAt(lsn);
-      try (Cursor before = BackwardCursor.open(log, lsn)) {
+      try (Cursor before = Reads.backward(log, lsn)) {
         if (before.next() && !before.endsBatch()) {
           throw new IllegalArgumentException(
               "LSN " + lsn + " is inside a batch. Truncate from the batch's first record");
@@ -187,6 +188,15 @@ public final class Changes {
               + ". Call releaseHold first");
     }
     return removes;
+  }
+
+  public void advancePast(long lsn) throws IOException {
+    Lsns.checkAdvance(lsn);
+    checkMayEndEpoch("advancePast");
+    checkUsable();
+    if (lsn >= frontiers.reservedLsn()) {
+      housekeeper.call(new Request.Advance(lsn));
+    }
   }
 
   public long backup(Path target) throws IOException {

@@ -117,7 +117,10 @@ abstract sealed class LiveLog implements ReadableLog {
         VarHandle.acquireFence(); // or the copy could be done after the second look at written
       } while (start + fileBytes < limit && frontiers.writtenLsn() > lsn + fileBytes);
       // The chain is fetched after written, so it has every segment that was written to.
-      readSegments(chain(), lsn, target.position(start).limit(start + fileBytes));
+      target.position(start).limit(start + fileBytes);
+      if (fileBytes > 0) {
+        readSegments(chain(), lsn, target);
+      }
       boolean whole = !target.hasRemaining();
       target.limit(limit).position(whole ? limit : target.position());
     }

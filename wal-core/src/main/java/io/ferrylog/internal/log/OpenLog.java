@@ -6,6 +6,8 @@ import io.ferrylog.internal.commit.Flusher;
 import io.ferrylog.internal.commit.Followers;
 import io.ferrylog.internal.commit.Sink;
 import io.ferrylog.internal.commit.Writer;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.disk.Tenant;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.frontier.Callbacks;
 import io.ferrylog.internal.frontier.Frontiers;
@@ -32,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A caller can die at any point, so closing is one store for it, and the housekeeper does the
  * work. The log never waits without limit for the application's code, apart from a running encoder.
  */
-public final class OpenLog {
+public final class OpenLog implements Tenant {
   /** How long a close waits for callbacks. Those that are left run afterwards. */
   private static final long CALLBACK_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
@@ -50,6 +52,7 @@ public final class OpenLog {
   private final Archiving archiving;
   private final Ring ring;
   private final Appender appender;
+  private final Appender headroomAppender;
   private final Changes changes;
   private final ReadableLog durable;
   private final ReadableLog published;
@@ -69,7 +72,9 @@ public final class OpenLog {
     this.store = store;
     this.ring = ring;
     this.resources = resources;
-    this.frontiers = new Frontiers(context, ring, settings.store().overshootBytes());
+    this.frontiers =
+        new Frontiers(
+            context, ring, settings.store().overshootBytes(), settings.store().headroom());
     Followers followers = new Followers();
     Zeros zeros = resources.add(new Zeros());
     Sink sink = resources.add(new Sink(context, frontiers, ring, store, followers, zeros));
@@ -94,7 +99,8 @@ public final class OpenLog {
 
     this.durable = new LiveLog.Durable(context, frontiers, store, followers);
     this.published = new LiveLog.Published(context, frontiers, store, followers, ring);
-    this.appender = new Appender(context, frontiers, ring, store, settings);
+    this.appender = newAppender(settings, false);
+    this.headroomAppender = newAppender(settings, true);
     this.archiving = new Archiving(context, frontiers, store, housekeeper, appender, settings);
     // The log's own look at a record, for a checkpoint, is no reason to write through the cache.
     ReadableLog unnoticed = new LiveLog.Durable(context, frontiers, store, new Followers());
@@ -102,6 +108,11 @@ public final class OpenLog {
     sink.startEpoch();
     store.prepareSpace();
     housekeeper.admitAppends();
+  }
+
+  private Appender newAppender(LogSettings settings, boolean usesHeadroom) {
+    Admission admission = new Admission(context, frontiers, store, settings, usesHeadroom);
+    return new Appender(health, frontiers, ring, admission);
   }
 
   /** Starts the threads. If that throws, {@link #stopUnused} ends those that have started. */
@@ -187,6 +198,22 @@ public final class OpenLog {
     }
   }
 
+  @Override
+  public void abandon(IOException crash) {
+    health.abandon(crash);
+  }
+
+  /** An encoder or an archiver that crashes the disk would wait for itself. */
+  @Override
+  public void awaitEnd() {
+    if (!frontiers.isEncoding() && !context.archiver().isCurrentThread()) {
+      context.housekeeper().wake();
+      if (context.housekeeper().join(CALLBACK_PATIENCE_NANOS)) {
+        awaitCallbacks();
+      }
+    }
+  }
+
   /** The executor is not waited for long, since this may be the very thread that it needs. */
   private void awaitCallbacks() {
     if (callbacks.isCurrentThread()) {
@@ -207,9 +234,9 @@ public final class OpenLog {
    * records, so a record is covered as soon as they pass its first byte.
    */
   public void awaitPublished(long lsn) throws WalException {
-    checkAppended(lsn);
-    if (lsn >= frontiers.durableLsn()) {
-      frontiers.awaitPublished(lsn + 1);
+    long endLsn = endToAwait(lsn);
+    if (endLsn > frontiers.durableLsn()) {
+      frontiers.awaitPublished(endLsn);
     }
   }
 
@@ -220,38 +247,43 @@ public final class OpenLog {
   }
 
   public void sync(long lsn) throws WalException {
-    checkAppended(lsn);
-    frontiers.awaitDurable(lsn + 1);
+    frontiers.awaitDurable(endToAwait(lsn));
   }
 
   public boolean sync(long lsn, long timeoutNanos) throws WalException, InterruptedException {
-    checkAppended(lsn);
-    return frontiers.awaitDurable(lsn + 1, timeoutNanos);
+    return frontiers.awaitDurable(endToAwait(lsn), timeoutNanos);
   }
 
   public CompletableFuture<@Nullable Void> syncAsync(long lsn) {
     CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
     try {
-      checkAppended(lsn);
-      callbacks.completeWhenDurable(lsn + 1, future);
-    } catch (WalException e) {
+      callbacks.completeWhenDurable(endToAwait(lsn), future);
+    } catch (WalException | IllegalArgumentException e) {
       future.completeExceptionally(e);
     }
     return future;
   }
 
-  /** Throws unless the record is durable, or will become so if the log does not fail. */
-  private void checkAppended(long lsn) throws WalException {
+  /**
+   * Returns what a frontier must reach to cover a record or a position. Throws unless that is
+   * durable, or will become so if the log does not fail.
+   */
+  private long endToAwait(long lsn) throws WalException {
     frontiers.checkNotEncoding();
     health.checkNotFailed();
     long nextLsn = frontiers.reservedLsn();
-    if (lsn <= 0 || lsn >= nextLsn) {
+    if (lsn < 0 || lsn > nextLsn) {
       throw new IllegalArgumentException(
           "No append has returned LSN " + lsn + "; the next will get LSN " + nextLsn);
     }
-    if (lsn < frontiers.epochBaseLsn() && store.chain().isInGap(lsn)) {
-      throw Positions.inGap(lsn);
+    if (lsn > 0 && lsn < frontiers.epochBaseLsn()) {
+      Chain chain = store.chain();
+      // An epoch's end is also the LSN of its first lost record, unless it is known to have none.
+      if (chain.isInGap(lsn) && (lsn != chain.backward(lsn) || lsn < store.losslessFromLsn())) {
+        throw Positions.inGap(lsn);
+      }
     }
+    return Math.min(lsn + 1, nextLsn);
   }
 
   public void truncateFrom(long lsn) throws IOException {
@@ -261,6 +293,11 @@ public final class OpenLog {
 
   public Appender appender() {
     return appender;
+  }
+
+  /** Returns the appender that may use the headroom. */
+  public Appender headroomAppender() {
+    return headroomAppender;
   }
 
   public Changes changes() {

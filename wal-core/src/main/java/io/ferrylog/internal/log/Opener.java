@@ -90,6 +90,7 @@ public final class Opener<T> {
     Duration took = Duration.ofNanos(host.clock().nanoTime() - startNanos);
     event.finish(directory.path(), store.chain().firstLsn(), recovered.findings().endLsn());
     T handle = wrapper.wrap(log, recovered.findings(), took);
+    resources.add(place.disk().admit(log));
     log.start();
     return handle;
   }

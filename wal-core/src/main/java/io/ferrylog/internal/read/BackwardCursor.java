@@ -2,18 +2,27 @@ package io.ferrylog.internal.read;
 
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.format.Lsns;
 import java.io.IOException;
 import java.util.Arrays;
 
 /**
  * Reads records from the newest to the oldest.
  *
- * <p>Frames do not point back, so their starts are found by reading forward: once through a
- * segment, to note a waypoint for each stretch that fits the window, and then through each stretch
- * as its turn comes. Each byte is read twice, and memory does not grow with the segment's records.
+ * <p>Frames do not point back, so their starts are found by reading forward: once from a frame that
+ * the {@link Seeker} finds, to note a waypoint for each stretch that fits the window, and then
+ * through each stretch as its turn comes. Each time it reaches twice as far back, up to a segment.
+ * So a short read is cheap, a long one reads each byte twice, and memory does not grow with either.
  */
 public final class BackwardCursor extends Cursor {
   private static final int STRETCH_BYTES = FrameWindow.SCAN_BYTES / 2;
+
+  /** In place of a position to read back to: as far as the log goes, wherever it starts. */
+  public static final long AS_FAR_AS_KEPT = -1;
+
+  private final Seeker seeker;
+  private final long fromLsn;
+  private long reachBytes = STRETCH_BYTES / 4;
 
   private final LsnStack waypoints = new LsnStack();
   private final LsnStack starts = new LsnStack();
@@ -29,18 +38,28 @@ public final class BackwardCursor extends Cursor {
   private long position;
   private long nextLsn;
 
-  private BackwardCursor(ReadableLog log, long beforeLsn) {
+  private BackwardCursor(ReadableLog log, long beforeLsn, long fromLsn) {
     super(log, FrameWindow.forReading(log));
+    this.seeker = new Seeker(log);
+    this.fromLsn = fromLsn;
     this.planned = log.chain();
     this.position = planned.backward(beforeLsn);
     this.standsAtLsn = position;
     this.nextLsn = beforeLsn;
   }
 
-  /** Returns a cursor over the records before a position that is not past the log's end. */
-  public static BackwardCursor open(ReadableLog log, long beforeLsn) throws IOException {
+  /**
+   * Returns a cursor over the records before a position that is not past the log's end.
+   *
+   * @param fromLsn the oldest record that it must return, a position, or {@link #AS_FAR_AS_KEPT}
+   */
+  public static BackwardCursor open(ReadableLog log, long beforeLsn, long fromLsn)
+      throws IOException {
     Lookup.checkBoundary(log, beforeLsn);
-    return new BackwardCursor(log, beforeLsn);
+    if (fromLsn != AS_FAR_AS_KEPT) {
+      Lookup.checkBoundary(log, fromLsn);
+    }
+    return new BackwardCursor(log, beforeLsn, fromLsn);
   }
 
   @Override
@@ -69,7 +88,7 @@ public final class BackwardCursor extends Cursor {
   }
 
   private boolean step() throws IOException {
-    while (!starts.isEmpty() || enterStretch()) {
+    while (position > fromLsn && (!starts.isEmpty() || enterStretch())) {
       long lsn = starts.peek();
       if (lsn > stretchLsn) {
         window.prefetch(log.chain(), stretchLsn, Math.min(position, lsn + STRETCH_BYTES));
@@ -96,12 +115,18 @@ public final class BackwardCursor extends Cursor {
       Chain chain = log.chain();
       planned = chain;
       Positions.ofCursor(chain, position);
+      if (fromLsn != AS_FAR_AS_KEPT) {
+        Positions.ofCaller(chain, fromLsn);
+      }
       long knownLsn = chain.knownFrameBefore(position);
-      if (knownLsn < 0) {
+      if (knownLsn < 0 || chain.backward(position) <= fromLsn) {
         return false;
       }
       position = chain.backward(position);
-      collect(knownLsn, STRETCH_BYTES, waypoints);
+      long frameLsn =
+          seeker.frameAtOrBefore(chain, position - reachBytes, Math.max(knownLsn, fromLsn));
+      reachBytes = Math.min(2 * reachBytes, Lsns.EPOCH_JUMP);
+      collect(frameLsn, STRETCH_BYTES, waypoints);
     }
     stretchLsn = waypoints.peek();
     collect(stretchLsn, 1, starts);
@@ -110,9 +135,9 @@ public final class BackwardCursor extends Cursor {
   }
 
   /** Notes the starts of frames up to the position, at least so far apart. */
-  private void collect(long fromLsn, int spacingBytes, LsnStack found) throws IOException {
-    window.prefetch(log.chain(), fromLsn, position);
-    for (long lsn = fromLsn; lsn < position; lsn = frames.endLsn()) {
+  private void collect(long startLsn, int spacingBytes, LsnStack found) throws IOException {
+    window.prefetch(log.chain(), startLsn, position);
+    for (long lsn = startLsn; lsn < position; lsn = frames.endLsn()) {
       read(lsn);
       if (found.isEmpty() || lsn - found.peek() >= spacingBytes) {
         found.push(lsn);

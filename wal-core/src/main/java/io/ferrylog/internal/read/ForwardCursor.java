@@ -8,6 +8,9 @@ import java.io.IOException;
 public final class ForwardCursor extends Cursor {
   private final long fromLsn;
 
+  /** The end of the last frame to read. */
+  private long toLsn = Chain.NO_END;
+
   /** The end of a frame, and never the base of an empty epoch, which a later one may replace. */
   private long position;
 
@@ -22,6 +25,12 @@ public final class ForwardCursor extends Cursor {
   public static ForwardCursor open(ReadableLog log, long fromLsn) throws IOException {
     Lookup.checkBoundary(log, fromLsn);
     return start(log, FrameWindow.forReading(log), log.chain(), fromLsn);
+  }
+
+  /** Makes it end before the record at a position. */
+  ForwardCursor endingAt(long lsn) {
+    toLsn = log.chain().backward(lsn);
+    return this;
   }
 
   public static ForwardCursor atStart(ReadableLog log) {
@@ -51,7 +60,7 @@ public final class ForwardCursor extends Cursor {
 
   @Override
   public boolean next() throws IOException {
-    while (frames.readAt(position, isBoundary)) {
+    while (!hasEnded() && readFrame()) {
       boolean isRecord = !window.isSkip(); // before the move, which no call may follow
       position = frames.endLsn();
       isBoundary = true;
@@ -69,13 +78,27 @@ public final class ForwardCursor extends Cursor {
     }
     Clock clock = log.clock();
     long startNanos = clock.nanoTime();
-    for (long left = timeoutNanos; left > 0; left = clock.nanosLeft(startNanos, timeoutNanos)) {
+    for (long left = timeoutNanos;
+        left > 0 && !hasEnded();
+        left = clock.nanosLeft(startNanos, timeoutNanos)) {
       log.awaitChange(frames.seenEndLsn(), left);
       if (next()) {
         return true;
       }
     }
     return false;
+  }
+
+  private boolean readFrame() throws IOException {
+    boolean found = frames.readAt(position, isBoundary);
+    if (toLsn != Chain.NO_END && (!found || frames.lsn() >= toLsn)) {
+      throw Positions.inGap(position); // The rest of the range has been cut off.
+    }
+    return found;
+  }
+
+  private boolean hasEnded() {
+    return position >= toLsn;
   }
 
   @Override

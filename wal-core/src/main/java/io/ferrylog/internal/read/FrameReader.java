@@ -86,7 +86,7 @@ final class FrameReader {
   }
 
   private boolean isReachedByScan() throws IOException {
-    long position = chain.knownFrameBefore(lsn + 1);
+    long position = new Seeker(log).frameAtOrBefore(chain, lsn, chain.knownFrameBefore(lsn + 1));
     try (FrameWindow scanned = FrameWindow.forVerifying(log)) {
       FrameReader scan = new FrameReader(log, scanned);
       while (position < lsn && scan.readAt(position, true)) {

@@ -8,6 +8,8 @@ import java.nio.ByteBuffer;
 
 /** The reading methods that a writable log and a read-only view share. */
 public final class Reads {
+  private static final int MAX_PARTS = 10_000;
+
   private Reads() {}
 
   public static boolean isDurable(ReadableLog log, long lsn) {
@@ -59,7 +61,40 @@ public final class Reads {
 
   public static Cursor backward(ReadableLog log, long beforeLsn) throws IOException {
     checkPosition(log, beforeLsn, log.endLsn());
-    return BackwardCursor.open(log, beforeLsn);
+    return BackwardCursor.open(log, beforeLsn, BackwardCursor.AS_FAR_AS_KEPT);
+  }
+
+  /** Returns a cursor that goes back through a range, and throws rather than end early. */
+  public static Cursor backward(ReadableLog log, long fromLsn, long toLsn) throws IOException {
+    checkRange(log, fromLsn, toLsn);
+    return BackwardCursor.open(log, toLsn, fromLsn);
+  }
+
+  public static Cursor range(ReadableLog log, long fromLsn, long toLsn) throws IOException {
+    checkRange(log, fromLsn, toLsn);
+    Lookup.checkBoundary(log, toLsn);
+    return ForwardCursor.open(log, fromLsn).endingAt(toLsn);
+  }
+
+  public static long[] split(ReadableLog log, long fromLsn, long toLsn, int parts)
+      throws IOException {
+    if (parts < 1 || parts > MAX_PARTS) {
+      throw new IllegalArgumentException(
+          "A range is split into 1 to " + MAX_PARTS + " parts, not " + parts);
+    }
+    checkRange(log, fromLsn, toLsn);
+    Lookup.checkBoundary(log, fromLsn);
+    Lookup.checkBoundary(log, toLsn);
+    return Splitter.split(log, fromLsn, toLsn, parts);
+  }
+
+  private static void checkRange(ReadableLog log, long fromLsn, long toLsn) throws WalException {
+    if (fromLsn > toLsn) {
+      throw new IllegalArgumentException(
+          "A range goes from the lower LSN to the higher, not from " + fromLsn + " to " + toLsn);
+    }
+    checkPosition(log, fromLsn, log.endLsn());
+    checkPosition(log, toLsn, log.endLsn());
   }
 
   public static ByteBuffer read(ReadableLog log, long lsn) throws IOException {

@@ -17,6 +17,8 @@ public final class Health {
   private final Worker watcher;
   private volatile @Nullable Throwable cause;
   private volatile boolean closing;
+  private volatile boolean abandoned;
+  private boolean closeCalled;
 
   Health(Path directory, Worker watcher) {
     this.directory = directory;
@@ -37,11 +39,29 @@ public final class Health {
   public boolean beginClosing() {
     boolean first;
     synchronized (this) {
-      first = !closing;
+      first = !closeCalled;
+      closeCalled = true;
       closing = true;
     }
     watcher.wake();
     return first;
+  }
+
+  /** Fails and closes the log, as the simulated death of its process does. */
+  public void abandon(Throwable crash) {
+    synchronized (this) {
+      if (cause == null) {
+        abandoned = true;
+        cause = crash;
+      }
+      closing = true;
+    }
+    watcher.wake();
+  }
+
+  /** Returns whether the failure is a simulated death, of which a real process tells nobody. */
+  public boolean isAbandoned() {
+    return abandoned;
   }
 
   public boolean hasFailed() {

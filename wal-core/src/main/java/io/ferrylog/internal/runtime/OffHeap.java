@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>From JDK 22 on it belongs to an {@code Arena}, and a buffer that outlives it throws when it is
  * used. Before that, such a buffer would kill the JVM. So its owner closes it only when no thread
- * can use it, and memory that the application has seen is left to the collector there.
+ * can use it, and never shows it to the application.
  */
 public final class OffHeap implements Closeable {
   /** Direct I/O needs addresses that are multiples of this. */
@@ -26,7 +26,6 @@ public final class OffHeap implements Closeable {
 
   private @Nullable ByteBuffer buffer;
   private final AutoCloseable release;
-  private boolean exposed;
 
   /** Takes a buffer and what releases it. */
   public OffHeap(ByteBuffer buffer, AutoCloseable release) {
@@ -57,20 +56,12 @@ public final class OffHeap implements Closeable {
     return Objects.requireNonNull(buffer, "released");
   }
 
-  /** Notes that the application may have kept a view of this memory. */
-  public void markExposed() {
-    exposed = true;
-  }
-
   @Override
   public void close() throws IOException {
     if (buffer == null) {
       return;
     }
     try {
-      if (release instanceof Cleaning cleaning && exposed) {
-        cleaning.leaveToCollector();
-      }
       release.close();
     } catch (Exception e) {
       throw new IOException("Cannot release off-heap memory", e);
@@ -133,10 +124,6 @@ public final class OffHeap implements Closeable {
 
     Cleaning(ByteBuffer whole) {
       this.whole = whole;
-    }
-
-    void leaveToCollector() {
-      whole = null;
     }
 
     @Override

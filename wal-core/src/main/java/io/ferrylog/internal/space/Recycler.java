@@ -86,6 +86,6 @@ final class Recycler {
     boolean anyWillDo = isShortOfSpace || spareBytes <= settings.overshootBytes();
     return plan.isUsableSize(sizeBytes)
         && (sizeBytes >= plan.nextSegmentBytes() || anyWillDo)
-        && spareBytes + sizeBytes <= settings.maxSpareBytes();
+        && spareBytes + sizeBytes - settings.headroomBytes() <= settings.maxSpareBytes();
   }
 }

@@ -6,6 +6,7 @@ import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.directory.SegmentFile;
 import io.ferrylog.internal.disk.DiskFullException;
 import io.ferrylog.internal.disk.SyncNotBegunException;
+import io.ferrylog.internal.format.Lsns;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -140,9 +141,9 @@ public final class SpareMaker implements Closeable {
     }
   }
 
-  /** Returns how far appends may be admitted: nowhere while an emergency file is missing. */
+  /** Returns how far ordinary appends may go. None may while an emergency file is missing. */
   public long readyEndLsn() {
-    return emergencyFilesAreDurable ? pool.openEndLsn() : 0;
+    return emergencyFilesAreDurable ? pool.openEndLsn() : -Lsns.MAX;
   }
 
   /** Returns what stopped the work, unless there has been a reason to try again since. */

@@ -61,7 +61,8 @@ public final class SparePlan {
 
   long nextSegmentBytes() {
     long grownBytes = epochBaseLsn == 0 ? 0 : 2 * (neededLsn - epochBaseLsn);
-    long bytes = Math.max(Lsns.alignUp(grownBytes), settings.firstSegmentBytes());
+    long wantedBytes = Lsns.alignUp(Math.max(grownBytes, settings.headroomBytes()));
+    long bytes = Math.max(wantedBytes, settings.firstSegmentBytes());
     return Math.min(bytes, settings.segmentBytes());
   }
 

@@ -21,8 +21,8 @@ public final class SparePool implements Closeable {
   private static final int MAX_OPEN = 8;
 
   private final LogDirectory directory;
-  private final StoreSettings settings;
   private final WriteModes modes;
+  private final long keptBackBytes;
 
   private @Nullable Spare first;
   private @Nullable Spare last;
@@ -31,13 +31,13 @@ public final class SparePool implements Closeable {
 
   public SparePool(LogDirectory directory, StoreSettings settings, WriteModes modes) {
     this.directory = directory;
-    this.settings = settings;
     this.modes = modes;
+    this.keptBackBytes = settings.overshootBytes() + settings.headroom().diskBytes();
   }
 
-  /** Returns where the space ends, less what racing appends can overshoot by. */
+  /** Returns where the space ends, less the headroom and what racing appends can overshoot by. */
   synchronized long endLsn() {
-    return endLsn - settings.overshootBytes();
+    return endLsn - keptBackBytes;
   }
 
   /** As {@link #endLsn}, but it stops before a spare that should be open and is not. */

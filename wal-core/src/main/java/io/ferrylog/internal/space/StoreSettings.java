@@ -1,5 +1,6 @@
 package io.ferrylog.internal.space;
 
+import io.ferrylog.internal.frontier.Headroom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record StoreSettings(
     long segmentBytes,
     long maxSpareBytes,
+    long headroomBytes,
     @Nullable Boolean directIo,
     @Nullable Boolean preallocate,
     @Nullable Boolean sharedBuffer,
@@ -42,5 +44,15 @@ public record StoreSettings(
   /** Returns the space that is kept ready beyond what appends are admitted to. */
   public int overshootBytes() {
     return (int) firstSegmentBytes() / 2;
+  }
+
+  /**
+   * Returns the headroom. On the disk it is larger, by what ordinary appends can overshoot by, and
+   * by what an opening can lose: the rest of the head, if that is too small for a segment.
+   */
+  public Headroom headroom() {
+    return headroomBytes == 0
+        ? Headroom.NONE
+        : new Headroom(headroomBytes, headroomBytes + overshootBytes() + 2 * MIN_SEGMENT_BYTES);
   }
 }

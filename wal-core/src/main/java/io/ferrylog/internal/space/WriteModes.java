@@ -77,6 +77,8 @@ public record WriteModes(
     try (DiskFile file = directory.disk().open(directory.control(), Disk.Access.WRITE_DIRECT);
         OffHeap block = OffHeap.allocate(Lsns.BLOCK_BYTES)) {
       file.read(block.buffer(), 0);
+    } catch (IllegalArgumentException e) { // The JDK on Windows goes on with a block size of -1.
+      throw new IOException("it does not tell the size of its blocks", e);
     }
   }
 

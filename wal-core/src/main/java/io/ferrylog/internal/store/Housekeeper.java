@@ -120,6 +120,8 @@ public final class Housekeeper {
       changeClaims(change);
     } else if (first instanceof Request.Cut cut) {
       cut(cut);
+    } else if (first instanceof Request.Advance advance) {
+      advance(advance);
     } else if (first instanceof Request.Snapshot snapshot) {
       store.retention().add(snapshot.pin, store.chain().firstLsn());
       long durableLsn = frontiers.durableLsn(); // before the chain, which must cover it
@@ -131,11 +133,12 @@ public final class Housekeeper {
     }
   }
 
-  /** A cut waits for running backups, and later backups for the cut. Claims go past both. */
+  /** A cut or advance waits for running backups, and later backups for it. Claims go past both. */
   private @Nullable Request nextRequest() {
     boolean cutWaits = false;
     for (Waiter next = requests.oldest(); next != null; next = requests.after(next)) {
-      cutWaits |= next instanceof Request.Cut && store.retention().isPinned();
+      boolean endsEpoch = next instanceof Request.Cut || next instanceof Request.Advance;
+      cutWaits |= endsEpoch && store.retention().isPinned();
       if (next instanceof Request.OfClaims || !cutWaits) {
         return (Request) next;
       }
@@ -180,7 +183,7 @@ public final class Housekeeper {
       try {
         // A caller that has met an error may have gone on to commit, and must not lose that record.
         if (!cut.callerHasLeft) {
-          beginEpoch(cut.fromLsn);
+          beginEpoch(cut.fromLsn, 0);
         }
       } catch (SegmentStore.EpochRefusedException e) {
         cut.refuse(e);
@@ -191,8 +194,24 @@ public final class Housekeeper {
     answer(cut);
   }
 
-  private void beginEpoch(long endLsn) throws IOException {
-    store.beginEpoch(endLsn, frontiers.reservedLsn(), frontiers.reservedLsn());
+  private void advance(Request.Advance request) throws IOException {
+    drain(Clock.FOREVER);
+    health.checkNotFailed();
+    try {
+      if (frontiers.reservedLsn() <= request.pastLsn) {
+        beginEpoch(frontiers.reservedLsn(), request.pastLsn);
+      }
+    } catch (SegmentStore.EpochRefusedException e) {
+      request.refuse(e);
+    }
+    admitAppends();
+    space.discardLeftovers();
+    answer(request);
+  }
+
+  private void beginEpoch(long endLsn, long pastLsn) throws IOException {
+    long reservedLsn = frontiers.reservedLsn();
+    store.beginEpoch(endLsn, reservedLsn, Math.max(reservedLsn, pastLsn));
     epochStarter.startEpoch(); // after the trim, so that the archive gets the shorter file
   }
 
@@ -203,7 +222,7 @@ public final class Housekeeper {
       deadline.reportMissed("the log has used half of all LSNs", null);
     } else if (!health.hasFailed() && endLsn > store.chain().head().baseLsn()) {
       try {
-        beginEpoch(endLsn);
+        beginEpoch(endLsn, 0);
       } catch (SegmentStore.EpochRefusedException e) {
         deadline.reportMissed("no segment can be started", e.getCause());
       }

@@ -56,6 +56,15 @@ public abstract sealed class Request extends Waiter {
     }
   }
 
+  /** Starts an epoch above an LSN, and removes nothing. */
+  public static final class Advance extends Request {
+    final long pastLsn;
+
+    public Advance(long pastLsn) {
+      this.pastLsn = pastLsn;
+    }
+  }
+
   /** Keeps all files for a backup, and notes what the log holds at that moment. */
   public static final class Snapshot extends Request {
     final Retention.Pin pin;

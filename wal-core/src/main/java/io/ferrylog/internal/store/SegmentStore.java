@@ -68,6 +68,7 @@ public final class SegmentStore implements Closeable {
   private final Resources resources = new Resources();
   private final ControlFile control;
   private volatile long reserveBytes;
+  private volatile long losslessFromLsn;
 
   /** Takes charge of a directory that has been surveyed under its lock. */
   public SegmentStore(
@@ -132,6 +133,13 @@ public final class SegmentStore implements Closeable {
 
   public Chain chain() {
     return Objects.requireNonNull(chain.get());
+  }
+
+  /**
+   * Returns the base of the last epoch that recovery or a cut began. No later one lost a record.
+   */
+  public long losslessFromLsn() {
+    return losslessFromLsn;
   }
 
   public ControlState state() {
@@ -236,6 +244,9 @@ public final class SegmentStore implements Closeable {
       long firstSequence = next.segments().get(0).sequence();
       Start start = new Start(old.startLsn(), firstSequence, state.start().archivedSequence());
       control.update(state.next(Epoch.startingWith(head), baseLsn, start, state.claims()));
+      if (losslessFromLsn == 0 || endLsn < durableLsn) {
+        losslessFromLsn = baseLsn; // before the chain that has the gap
+      }
       synchronized (retention) { // or the archiver could take a segment of the old chain unnoticed
         chain.set(next);
         retention.withdrawOfferFrom(head.parent().sequence());

@@ -146,11 +146,12 @@ final class SpaceKeeper {
 
   private long capLsn() {
     if (maxLogBytes > Lsns.MAX) {
-      return Long.MAX_VALUE;
+      return Lsns.MAX;
     }
     long durableLsn = frontiers.durableLsn();
     return durableLsn
         + maxLogBytes
+        - store.settings().headroomBytes()
         - store.retention().retainedBytes(store.chain(), durableLsn, durableLsn);
   }
 

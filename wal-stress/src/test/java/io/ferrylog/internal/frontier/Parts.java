@@ -48,7 +48,7 @@ public final class Parts {
   }
 
   static Frontiers frontiers(LogContext context) {
-    Frontiers frontiers = new Frontiers(context, RING, OVERSHOOT_BYTES);
+    Frontiers frontiers = new Frontiers(context, RING, OVERSHOOT_BYTES, Headroom.NONE);
     frontiers.startEpoch(HEAD);
     frontiers.line().setLimits(Lsns.MAX, Lsns.MAX);
     frontiers.resumeAppends();

@@ -136,6 +136,9 @@ abstract class AdapterContract {
   void aThreadsFirstAppendsAllocateNothing() throws Exception {
     Step appends = this::appendEveryWay;
     bytesPerRun(appends, 5_000);
+    for (int i = 0; i < 256; i++) {
+      onNewThread(() -> bytesPerRun(appends, 1)); // Each slot of the log makes its targets once.
+    }
     double[] bytes = new double[101];
     for (int i = 0; i < bytes.length; i++) {
       bytes[i] = onNewThread(() -> bytesPerRun(appends, 1));

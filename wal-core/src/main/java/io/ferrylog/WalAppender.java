@@ -1,0 +1,202 @@
+package io.ferrylog;
+
+import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFullException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The appending side of a log: a {@link Wal}, or what {@link Wal#usingHeadroom} returns. Any thread
+ * may call any method. {@link Wal} says what a failure leaves.
+ *
+ * <p>An {@code append} waits while the disk is behind, and throws {@link WalFullException} if the
+ * log or the disk is full. A {@code tryAppend} waits for room of either kind, for a limited time.
+ * Once a record or batch of over half of {@code bufferBytes} has been admitted, it takes as long as
+ * the disk needs.
+ */
+public sealed interface WalAppender permits Wal, Appends {
+  /**
+   * Appends a record, which is not yet durable on return. It takes no lock and allocates nothing,
+   * and waits only while the disk is behind. The payload must not change during the call.
+   *
+   * @param payload the record's bytes, which may be none
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  long append(byte[] payload) throws WalException;
+
+  /**
+   * Appends part of an array, as {@link #append(byte[])} does. It is not yet durable on return.
+   *
+   * @param payload holds the record's bytes
+   * @param offset where they start
+   * @param length how many they are
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  long append(byte[] payload, int offset, int length) throws WalException;
+
+  /**
+   * Appends a buffer's remaining bytes, as {@link #append(byte[])} does. They are not yet durable
+   * on return.
+   *
+   * @param payload the record's bytes; its position is left alone
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  long append(ByteBuffer payload) throws WalException;
+
+  /**
+   * Appends one record that is made of several buffers, such as a header and a body, as {@link
+   * #append(byte[])} does. It is not yet durable on return.
+   *
+   * @param parts the record is their remaining bytes, in order; their positions are left alone
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  long append(ByteBuffer[] parts) throws WalException;
+
+  /**
+   * Appends a record that an encoder writes, once its LSN is known. It is not yet durable on
+   * return. The log reuses the encoder's target, except for a record over 64 KiB or over a quarter
+   * of the buffer. What the encoder throws is passed on, and nothing is appended.
+   *
+   * @param <T> the type of the value
+   * @param value what the encoder gets
+   * @param length exactly how many bytes the encoder will write
+   * @param encoder writes them, on this thread
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  <T extends @Nullable Object> long append(T value, int length, RecordEncoder<T> encoder)
+      throws WalException;
+
+  /**
+   * Appends records as a batch: no other record comes between them, and a crash keeps all of them
+   * or none. They are not yet durable on return; sync any one, and all are.
+   *
+   * @param payloads the records, together no larger than {@code maxRecordBytes}; their positions
+   *     are left alone
+   * @return their LSNs, in order
+   * @throws WalException if the batch is too large, or the log is full, closed or has failed
+   */
+  long[] appendAll(List<ByteBuffer> payloads) throws WalException;
+
+  /**
+   * Appends a batch, as {@link #appendAll(List)} does, whose records an encoder writes, as for
+   * {@link #append(Object, int, RecordEncoder)}. What the encoder throws is passed on, and none of
+   * the records is appended.
+   *
+   * @param <T> the type of the values
+   * @param values one for each record
+   * @param length says exactly how many bytes the encoder will write for a value
+   * @param encoder writes the records in order, on this thread
+   * @return their LSNs, in order
+   * @throws WalException if the batch is too large, or the log is full, closed or has failed
+   */
+  <T extends @Nullable Object> long[] appendAll(
+      List<? extends T> values, ToIntFunction<? super T> length, RecordEncoder<T> encoder)
+      throws WalException;
+
+  /**
+   * Appends a record if that needs no wait. It is not yet durable on return.
+   *
+   * @param payload the record's bytes, up to half of {@code bufferBytes} with an 8-byte header; its
+   *     position is left alone
+   * @return the record's LSN, or {@link Wal#NO_LSN} if the buffer, the log or the disk has no room
+   *     now
+   * @throws WalException if the record is too large, or the log is closed or has failed
+   */
+  long tryAppend(ByteBuffer payload) throws WalException;
+
+  /**
+   * Appends a record, waiting for room in a full log or on a full disk. It is not yet durable on
+   * return.
+   *
+   * @param payload the record's bytes; its position is left alone
+   * @param timeout the longest wait for room, which may be zero
+   * @return the record's LSN, or {@link Wal#NO_LSN} if there was no room in time
+   * @throws WalException if the record is too large, or the log is closed or has failed
+   * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
+   */
+  long tryAppend(ByteBuffer payload, Duration timeout) throws WalException, InterruptedException;
+
+  /**
+   * As {@link #append(ByteBuffer[])}, waiting for room for a limited time.
+   *
+   * @param parts the record is their remaining bytes
+   * @param timeout the longest wait for room, which may be zero
+   * @return the record's LSN, or {@link Wal#NO_LSN} if there was no room in time
+   * @throws WalException if the record is too large, or the log is closed or has failed
+   * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
+   */
+  long tryAppend(ByteBuffer[] parts, Duration timeout) throws WalException, InterruptedException;
+
+  /**
+   * As {@link #append(Object, int, RecordEncoder)}, waiting for room for a limited time.
+   *
+   * @param <T> the type of the value
+   * @param value what the encoder gets
+   * @param length exactly how many bytes the encoder will write
+   * @param encoder writes them, and is not called unless there is room
+   * @param timeout the longest wait for room, which may be zero
+   * @return the record's LSN, or {@link Wal#NO_LSN} if there was no room in time
+   * @throws WalException if the record is too large, or the log is closed or has failed
+   * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
+   */
+  <T extends @Nullable Object> long tryAppend(
+      T value, int length, RecordEncoder<T> encoder, Duration timeout)
+      throws WalException, InterruptedException;
+
+  /**
+   * As {@link #appendAll(List)}, waiting for room for a limited time.
+   *
+   * @param payloads the records
+   * @param timeout the longest wait for room, which may be zero
+   * @return their LSNs, or an empty array if there was no room in time
+   * @throws WalException if the batch is too large, or the log is closed or has failed
+   * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
+   */
+  long[] tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
+      throws WalException, InterruptedException;
+
+  /**
+   * As {@link #appendAll(List, ToIntFunction, RecordEncoder)}, waiting for room for a limited time.
+   *
+   * @param <T> the type of the values
+   * @param values one for each record
+   * @param length says exactly how many bytes the encoder will write for a value
+   * @param encoder writes the records, and is not called unless there is room
+   * @param timeout the longest wait for room, which may be zero
+   * @return their LSNs, or an empty array if there was no room in time
+   * @throws WalException if the batch is too large, or the log is closed or has failed
+   * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
+   */
+  <T extends @Nullable Object> long[] tryAppendAll(
+      List<? extends T> values,
+      ToIntFunction<? super T> length,
+      RecordEncoder<T> encoder,
+      Duration timeout)
+      throws WalException, InterruptedException;
+
+  /**
+   * Appends a record and syncs it. It and all before it are durable on return.
+   *
+   * @param payload the record's bytes
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  long commit(byte[] payload) throws WalException;
+
+  /**
+   * Appends a record and syncs it. It and all before it are durable on return.
+   *
+   * @param payload the record's bytes; its position is left alone
+   * @return the record's LSN
+   * @throws WalException if the record is too large, or the log is full, closed or has failed
+   */
+  long commit(ByteBuffer payload) throws WalException;
+}

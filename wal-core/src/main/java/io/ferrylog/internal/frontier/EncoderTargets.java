@@ -1,0 +1,36 @@
+package io.ferrylog.internal.frontier;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The buffers that one slot hands to encoders. Each starts at index 0 and has exactly its record's
+ * capacity, so an encoder can reach nothing else.
+ *
+ * <p>A slice of the ring would do that too, but would be a new object for each record. These are
+ * views of one array, and are kept by their length.
+ */
+final class EncoderTargets {
+  /** A power of two. Lengths that differ by a multiple of this share a place. */
+  private static final int KEPT_VIEWS = 1024;
+
+  private byte[] bytes = new byte[KEPT_VIEWS];
+  private final @Nullable ByteBuffer[] views = new ByteBuffer[KEPT_VIEWS];
+
+  /** Returns a cleared, big-endian buffer, which is valid until the next call. */
+  ByteBuffer ofLength(int length) {
+    int index = length & (KEPT_VIEWS - 1);
+    ByteBuffer view = views[index];
+    if (view == null || view.capacity() != length) {
+      if (bytes.length < length) {
+        Arrays.fill(views, null);
+        bytes = new byte[Integer.highestOneBit(2 * length - 1)];
+      }
+      view = ByteBuffer.wrap(bytes).slice(0, length);
+      views[index] = view;
+    }
+    return view.clear().order(ByteOrder.BIG_ENDIAN);
+  }
+}

@@ -1,0 +1,160 @@
+package io.ferrylog.internal.log;
+
+import static io.ferrylog.internal.format.Frame.HEADER_BYTES;
+
+import io.ferrylog.error.RecordTooLargeException;
+import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFullException;
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.frontier.Limits;
+import io.ferrylog.internal.frontier.Line;
+import io.ferrylog.internal.frontier.Slot;
+import io.ferrylog.internal.runtime.LogContext;
+import io.ferrylog.internal.store.SegmentStore;
+import org.jspecify.annotations.Nullable;
+
+/** Gets an append its space, or says why there is none. Any thread may call it. */
+final class Admission {
+  /** Leaves room for the headers of a batch whose payloads are at the limit. */
+  private static final long MAX_BATCH_FRAME_BYTES = 2L * Frame.MAX_PAYLOAD_BYTES;
+
+  private final LogContext context;
+  private final Frontiers frontiers;
+  private final SegmentStore store;
+  private final LogSettings settings;
+  private final Limits limits;
+
+  /** What these appends must leave of the cap. */
+  private final long keptBackBytes;
+
+  private final int maxPayloadBytes;
+
+  /** A shortcut that may pass the cap, which would be into the headroom if there is any. */
+  private final boolean mayOvershoot;
+
+  Admission(
+      LogContext context,
+      Frontiers frontiers,
+      SegmentStore store,
+      LogSettings settings,
+      boolean usesHeadroom) {
+    this.context = context;
+    this.frontiers = frontiers;
+    this.store = store;
+    this.settings = settings;
+    this.limits = usesHeadroom ? frontiers.line().withHeadroom() : frontiers.line().ordinary();
+    long headroomBytes = settings.store().headroomBytes();
+    this.keptBackBytes = usesHeadroom ? 0 : headroomBytes;
+    this.maxPayloadBytes = (int) Math.min(settings.maxRecordBytes(), capBytes() - HEADER_BYTES);
+    this.mayOvershoot = headroomBytes == 0 || settings.maxLogBytes() == Long.MAX_VALUE;
+  }
+
+  private long capBytes() {
+    return settings.maxLogBytes() - keptBackBytes;
+  }
+
+  /** Waits for what the log mends by itself, and throws for what the application must mend. */
+  Slot reserve(int bytes) throws WalException {
+    Slot slot = frontiers.tryReserve(bytes, mayOvershoot);
+    try {
+      return slot != null ? slot : frontiers.line().reserve(bytes, limits);
+    } catch (Line.NoRoomException e) {
+      throw full(bytes, e.getCause());
+    }
+  }
+
+  /** Returns null if there was no room in time, or on an interrupt, whose flag is then set. */
+  @Nullable Slot reserve(int bytes, long timeoutNanos) throws WalException {
+    if (timeoutNanos == Appender.UNTIMED) {
+      return reserve(bytes);
+    }
+    Slot slot = frontiers.tryReserve(bytes, false);
+    try {
+      return slot != null ? slot : frontiers.line().reserve(bytes, limits, timeoutNanos);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return null;
+    }
+  }
+
+  private WalFullException full(int bytes, @Nullable Throwable refusal) {
+    if (refusal instanceof DiskFullException) {
+      return new WalFullException(
+          "The disk of the log in "
+              + context.directory()
+              + " is full. Free space there, or with checkpoint or truncateBefore",
+          refusal);
+    }
+    if (refusal != null) {
+      return new WalFullException(
+          "The log in "
+              + context.directory()
+              + " cannot prepare its next segment ("
+              + refusal
+              + "). Appends work again once that has passed",
+          refusal);
+    }
+    long durableLsn = frontiers.durableLsn();
+    Chain chain = store.chain();
+    return new WalFullException(
+        "The log in "
+            + context.directory()
+            + " retains "
+            + store.retention().retainedBytes(chain, durableLsn, frontiers.reservedLsn())
+            + " bytes (kept by: "
+            + store.retention().retainedBy(store.state(), chain, durableLsn)
+            + "), and "
+            + bytes
+            + " more, after any timed appends that already wait for room, would pass "
+            + describeCap()
+            + ". Free some with checkpoint, truncateBefore or releaseHold",
+        null);
+  }
+
+  private String describeCap() {
+    String cap = "maxLogBytes, " + settings.maxLogBytes();
+    return keptBackBytes == 0 ? cap : cap + ", less headroomBytes, " + keptBackBytes;
+  }
+
+  /** Returns the size of a record's frame, if the log can ever take it. */
+  int frameBytes(long length) throws RecordTooLargeException {
+    if (length > maxPayloadBytes) {
+      throw tooLarge("A record", length);
+    }
+    return HEADER_BYTES + (int) length;
+  }
+
+  /** Returns the size of a batch's frames, if the log can ever take them. */
+  int batchBytes(long[] lengths) throws RecordTooLargeException {
+    long payloadBytes = 0;
+    for (long length : lengths) {
+      payloadBytes += length;
+    }
+    long frameBytes = payloadBytes + (long) HEADER_BYTES * lengths.length;
+    if (payloadBytes > settings.maxRecordBytes() || frameBytes > capBytes()) {
+      throw tooLarge("A batch", payloadBytes);
+    }
+    if (frameBytes > MAX_BATCH_FRAME_BYTES) {
+      throw new RecordTooLargeException(
+          "A batch of "
+              + lengths.length
+              + " records takes "
+              + frameBytes
+              + " bytes with their headers, over the limit of "
+              + MAX_BATCH_FRAME_BYTES
+              + ". Split it");
+    }
+    return (int) frameBytes;
+  }
+
+  private RecordTooLargeException tooLarge(String what, long bytes) {
+    String limit =
+        bytes > settings.maxRecordBytes()
+            ? "is over maxRecordBytes, " + settings.maxRecordBytes()
+            : "can never fit in " + describeCap();
+    return new RecordTooLargeException(what + " of " + bytes + " bytes " + limit);
+  }
+}

@@ -1,0 +1,44 @@
+package io.ferrylog.internal.recovery;
+
+import io.ferrylog.internal.directory.LockedDirectory;
+import io.ferrylog.internal.directory.Locker;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.space.StoreSettings;
+import io.ferrylog.internal.space.Zeros;
+import io.ferrylog.internal.store.SegmentStore;
+import java.io.IOException;
+
+/** Moves the next LSN of a log that nobody has open. */
+public final class Advance {
+  /**
+   * The log's options are not known. So files are small, and none is freed that awaits an archive.
+   */
+  private static final StoreSettings SETTINGS =
+      new StoreSettings(2 << 20, 0, 0, false, true, false, true, false);
+
+  private Advance() {}
+
+  /**
+   * Recovers the log as an opening does, and returns its next LSN, which is above the given one.
+   */
+  public static long run(LogDirectory place, long pastLsn, boolean mayCreate) throws IOException {
+    Lsns.checkAdvance(pastLsn);
+    try (Locker locker = new Locker(place);
+        Zeros zeros = new Zeros()) {
+      LockedDirectory directory = mayCreate ? locker.createAndLock() : locker.lockExisting();
+      Recovery recovery = new Recovery(directory, SETTINGS, zeros, Clock.SYSTEM);
+      try (SegmentStore store = recovery.run(mayCreate).store()) {
+        long nextLsn = store.chain().head().baseLsn();
+        if (nextLsn <= pastLsn) {
+          store.spares().takeFile().close();
+          store.beginEpoch(nextLsn, nextLsn, pastLsn);
+          store.discardLeftovers();
+        }
+        directory.checkInPlace();
+        return store.chain().head().baseLsn();
+      }
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package io.ferrylog.internal.simulation;
+
+import static io.ferrylog.internal.simulation.Sectors.SECTOR_BYTES;
+
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One file as the page cache shows it, in front of its {@link Medium}. Needs the disk's lock. */
+final class Inode extends Node {
+  /** Bounds the table of sectors, which a far write to a sparse file would blow up. */
+  static final long MAX_BYTES = 8L << 30;
+
+  private final Sectors cached;
+  private final Medium medium;
+
+  /** The sectors that look clean after a failed force, although the medium never got them. */
+  private final BitSet abandoned = new BitSet();
+
+  /** Null until the file is mapped; from then on it is newer than {@link #cached}. */
+  private @Nullable Mapping mapping;
+
+  Inode(Path path) {
+    this(path, new Sectors(), new Medium(new Sectors()));
+  }
+
+  private Inode(Path path, Sectors cached, Medium medium) {
+    super(path);
+    this.cached = cached;
+    this.medium = medium;
+  }
+
+  long blocks() {
+    return cached.blocks();
+  }
+
+  long size() {
+    return cached.size();
+  }
+
+  boolean hasBlock(long block) {
+    return cached.hasBlock(block);
+  }
+
+  boolean isMapped() {
+    return mapping != null;
+  }
+
+  /** Fills the buffer, which must not reach past the end of the file. */
+  void read(ByteBuffer target, long offset) {
+    int start = target.position();
+    if (mapping != null) {
+      target.put(mapping.view(offset, target.remaining()));
+    }
+    cached.read(target, offset + target.position() - start);
+  }
+
+  /** Writes all that remains in the buffer. */
+  void write(ByteBuffer source, long offset, Origin origin) {
+    if (source.hasRemaining() && offset + source.remaining() > size()) {
+      resize(offset + source.remaining(), origin);
+    }
+    touch();
+    byte[] sector = new byte[SECTOR_BYTES];
+    long next = offset;
+    while (source.hasRemaining()) {
+      int start = (int) (next % SECTOR_BYTES);
+      int count = Math.min(source.remaining(), SECTOR_BYTES - start);
+      if (count < SECTOR_BYTES) {
+        read(ByteBuffer.wrap(sector), next - start);
+      }
+      source.get(sector, start, count);
+      if (mapping != null && next < mapping.length()) {
+        mapping.view(next, count).put(sector, start, count);
+      }
+      int index = Sectors.indexOf(next);
+      byte[] frozen = Sectors.freeze(sector);
+      if (!cached.isImplied(index, frozen)) {
+        cached.set(index, frozen);
+        dirty(index, origin);
+      }
+      next += count;
+    }
+  }
+
+  void resize(long size, Origin origin) {
+    if (mapping != null && size < size()) {
+      mapping.zeroFrom(size);
+    }
+    touch();
+    cached.resize(size);
+    abandoned.clear(Sectors.countFor(size), Integer.MAX_VALUE);
+    medium.addResize(size, origin);
+  }
+
+  ByteBuffer map(int length) {
+    if (mapping == null || mapping.length() < length) {
+      noteMappedStores();
+      mapping = new Mapping(cached);
+    }
+    return mapping.view(0, length);
+  }
+
+  /** Makes what the mapping holds now a version that may reach the medium. */
+  void noteMappedStores() {
+    if (mapping != null) {
+      mapping.copyInto(cached).stream().forEach(index -> dirty(index, Origin.MAPPING));
+      medium.dropOldMappedVersions();
+    }
+  }
+
+  /** Keeps the stores made so far, and ignores all later ones. */
+  void unmap() {
+    noteMappedStores();
+    mapping = null;
+  }
+
+  void sync(Predicate<Origin> covered) {
+    medium.sync(covered);
+  }
+
+  void failSync(Predicate<Origin> covered) {
+    abandoned.or(medium.abandon(covered));
+  }
+
+  /** Lets reads see what the medium holds in place of abandoned sectors. Mapped pages stay. */
+  void evict() {
+    if (mapping == null && !abandoned.isEmpty()) {
+      abandoned.stream().forEach(index -> cached.set(index, medium.durableSector(index)));
+      abandoned.clear();
+      cached.clearPastEnd();
+    }
+  }
+
+  Inode afterKill() {
+    var copy = new Inode(path(), cached.copy(), medium.afterKill());
+    copy.abandoned.or(abandoned);
+    return copy;
+  }
+
+  Inode afterPowerCut(BooleanSupplier survives) {
+    Sectors contents = medium.afterPowerCut(survives);
+    return new Inode(path(), contents, new Medium(contents.copy()));
+  }
+
+  private void dirty(int index, Origin origin) {
+    medium.addVersion(index, cached.get(index), origin);
+    abandoned.clear(index);
+  }
+}

@@ -1,0 +1,7 @@
+package io.ferrylog.testkit;
+
+/** A way for a boot to end. */
+enum Crash {
+  KILL,
+  POWER_CUT
+}

@@ -1,0 +1,137 @@
+package io.ferrylog;
+
+import static io.ferrylog.Eventually.PATIENCE;
+import static io.ferrylog.Logs.payload;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.ferrylog.error.RecordTooLargeException;
+import io.ferrylog.error.WalFullException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.NavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The room that only appends which ask for it may use. */
+class HeadroomTest extends OnSimulatedDisk {
+  private static final int FRAME_BYTES = 1000;
+  private static final int HEADROOM_FRAMES = 150;
+
+  private final NavigableMap<Long, ByteBuffer> records = new ConcurrentSkipListMap<>();
+
+  private static WalOptions.Builder options() {
+    return Logs.small().headroomBytes(HEADROOM_FRAMES * FRAME_BYTES);
+  }
+
+  /** Returns how many records it took. */
+  private int fill(WalAppender appender) throws IOException {
+    for (int count = 0; count < 10_000; count++) {
+      ByteBuffer payload = payload(count, FRAME_BYTES - 8);
+      try {
+        records.put(appender.append(payload), payload);
+      } catch (WalFullException e) {
+        return count;
+      }
+    }
+    throw new AssertionError("The log never got full");
+  }
+
+  @Test
+  void capKeepsItFromThreadsThatRace() throws Exception {
+    Wal wal = open(options().maxLogBytes(400 * FRAME_BYTES));
+
+    for (Actor<Integer> thread : Actor.several(4, () -> fill(wal))) {
+      thread.result();
+    }
+
+    assertThat(records).hasSize(400 - HEADROOM_FRAMES);
+    assertThat(fill(wal.usingHeadroom())).isEqualTo(HEADROOM_FRAMES);
+    wal.sync();
+    assertHolds(afterPowerCut(), records);
+  }
+
+  @Test
+  void freedSpaceMakesItUpFirst() throws Exception {
+    Wal wal = open(options().maxLogBytes(400 * FRAME_BYTES));
+    fill(wal);
+    fill(wal.usingHeadroom());
+
+    wal.checkpoint(lsnAt(records, HEADROOM_FRAMES + 10), payload(1, 1));
+
+    assertThat(fill(wal)).isEqualTo(10);
+    assertThat(fill(wal.usingHeadroom())).isEqualTo(HEADROOM_FRAMES);
+  }
+
+  @Test
+  void itPassesAppendsThatWaitForSpace() throws Exception {
+    Wal wal = open(options().maxLogBytes(400 * FRAME_BYTES));
+    fill(wal);
+    Actor<Long> waiting = Actor.calling(() -> wal.tryAppend(payload(1, 500), PATIENCE)).asleep();
+
+    long lsn = wal.usingHeadroom().commit(payload(2, 500));
+
+    assertThat(waiting.hasEnded()).isFalse();
+    wal.checkpoint(lsn, payload(1, 1));
+    assertThat(waiting.result()).isGreaterThan(lsn);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 3, 200})
+  void diskThatOthersFillLeavesIt(int recordsBefore) throws Exception {
+    Wal wal = open(options());
+    records.putAll(commit(wal, recordsBefore, 25_000));
+
+    disk.limitSpace(0);
+    fill(wal);
+
+    assertThat(fill(wal.usingHeadroom())).isGreaterThanOrEqualTo(HEADROOM_FRAMES);
+    wal.sync();
+    assertHolds(afterPowerCut(), records);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void recoveryOnAFullDiskHasItToRollBackWith(boolean cutsPower) throws Exception {
+    Wal wal = open(options());
+    disk.limitSpace(disk.usedBytes() + 500_000);
+    fill(wal);
+    wal.sync();
+    disk.limitSpace(0);
+    disk = cutsPower ? disk.powerCutLosingAll() : disk.kill();
+
+    Wal recovered = open(options());
+    fill(recovered);
+
+    assertThat(fill(recovered.usingHeadroom())).isGreaterThanOrEqualTo(HEADROOM_FRAMES);
+    recovered.sync();
+    assertHolds(recovered, records);
+  }
+
+  @Test
+  void withoutAnyTheTwoKindsAreAlike() throws Exception {
+    Wal wal = open(Logs.small().maxLogBytes(100 * FRAME_BYTES));
+    fill(wal);
+
+    assertThat(fill(wal.usingHeadroom())).isZero();
+  }
+
+  @Test
+  void recordThatOnlyTheHeadroomCouldTakeIsTooLargeForOthers() throws Exception {
+    Wal wal = open(options().maxLogBytes(160 * FRAME_BYTES));
+
+    assertThatThrownBy(() -> wal.append(payload(1, 20_000)))
+        .isInstanceOf(RecordTooLargeException.class)
+        .hasMessageContaining("headroomBytes");
+    assertThat(wal.usingHeadroom().append(payload(1, 20_000))).isPositive();
+  }
+
+  @Test
+  void itMustLeaveSomeOfTheCap() {
+    assertThatThrownBy(() -> options().maxLogBytes(HEADROOM_FRAMES * FRAME_BYTES).build())
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContainingAll("headroomBytes", "maxLogBytes");
+  }
+}
