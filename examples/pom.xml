@@ -17,6 +17,7 @@
 
   <modules>
     <module>kv-store</module>
+    <module>page-store</module>
     <module>integrations</module>
     <module>jraft-storage</module>
     <module>raft-kv</module>
