@@ -42,6 +42,14 @@ public final class KvStore implements Closeable {
     this.snapshots = snapshots;
     this.table = new Table(lastSnapshot(), wal);
     table.replayTo(wal.durableLsn());
+    // With no checkpoint, a snapshot here may be all that is left of a store whose log was lost.
+    if (wal.lastCheckpoint().isPresent()) {
+      snapshots.deleteAllBut(snapshotName(wal.lastCheckpoint().get()));
+    }
+  }
+
+  private static String snapshotName(Checkpoint checkpoint) {
+    return UTF_8.decode(checkpoint.data()).toString();
   }
 
   /** Creates a store, or recovers it from its last snapshot and the log after that. */
@@ -68,7 +76,7 @@ public final class KvStore implements Closeable {
     if (checkpoint.isEmpty()) {
       return new Snapshot(Map.of(), wal.firstLsn());
     }
-    String name = UTF_8.decode(checkpoint.get().data()).toString();
+    String name = snapshotName(checkpoint.get());
     return new Snapshot(snapshots.read(name), checkpoint.get().redoLsn());
   }
 

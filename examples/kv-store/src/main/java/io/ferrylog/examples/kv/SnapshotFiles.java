@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
+import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.EOFException;
@@ -41,21 +42,31 @@ final class SnapshotFiles {
     this.directory = directory;
   }
 
-  /** Writes a new file, which is durable on return, and returns its name. */
+  /** Writes a new file, which is durable on return, and returns its name. A failure leaves none. */
   String write(Map<String, String> entries) throws IOException {
     Path file = Files.createTempFile(directory, PREFIX, SUFFIX);
     try (FileChannel channel = FileChannel.open(file, WRITE)) {
       writeEntries(entries, Channels.newOutputStream(channel));
       channel.force(true);
+      forceDirectory();
+    } catch (IOException e) {
+      // On a full disk, each try would otherwise take more of the space that the next one needs.
+      try (Closeable unused = () -> Files.delete(file)) {
+        throw e;
+      }
     }
-    // Without this, a power cut could keep the checkpoint and lose the name that it refers to.
-    // Windows cannot open a directory, and has stored the name with the file's force.
-    if (!System.getProperty("os.name", "").startsWith("Windows")) {
+    return file.getFileName().toString();
+  }
+
+  /** Without this, a power cut could keep the checkpoint and lose the name that it refers to. */
+  private void forceDirectory() throws IOException {
+    // Windows, the one file system with another separator, cannot open a directory. It has stored
+    // the name with the file's force.
+    if (directory.getFileSystem().getSeparator().equals("/")) {
       try (FileChannel channel = FileChannel.open(directory, READ)) {
         channel.force(true);
       }
     }
-    return file.getFileName().toString();
   }
 
   Map<String, String> read(String name) throws IOException {
@@ -67,7 +78,7 @@ final class SnapshotFiles {
     }
   }
 
-  /** Deletes older snapshots, and those that a crash or a failure left unfinished. */
+  /** Deletes older snapshots, and those that a crash left unfinished. */
   void deleteAllBut(String name) throws IOException {
     try (DirectoryStream<Path> files = Files.newDirectoryStream(directory, PREFIX + "*" + SUFFIX)) {
       for (Path file : files) {

@@ -29,10 +29,13 @@ class DocumentedCodeTest {
   private static final String PROGRAM =
       """
       import static java.nio.charset.StandardCharsets.*;
+      import static java.nio.file.StandardOpenOption.*;
       import io.ferrylog.*;
       import io.ferrylog.error.*;
+      import io.ferrylog.testkit.*;
       import java.io.*;
       import java.nio.*;
+      import java.nio.channels.*;
       import java.nio.file.*;
       import java.time.*;
       import java.util.*;
@@ -61,6 +64,11 @@ class DocumentedCodeTest {
   @TestFactory
   Stream<DynamicTest> theGuidesCodeRuns() throws IOException {
     return blocksWithOpenLog("docs/guide.md");
+  }
+
+  @TestFactory
+  Stream<DynamicTest> theTestKitPagesCodeRuns() throws IOException {
+    return blocksOf("docs/test-kit.md", PROGRAM);
   }
 
   private Stream<DynamicTest> blocksWithOpenLog(String page) throws IOException {

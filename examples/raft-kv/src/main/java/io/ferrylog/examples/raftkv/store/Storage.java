@@ -18,9 +18,7 @@ public enum Storage {
   /** Options under which everything that is acknowledged has been synced. */
   public static RaftOptions raftOptions() {
     RaftOptions options = new RaftOptions();
-    options.setSync(true);
-    // By default JRaft does not sync its term, its vote or a snapshot's metadata.
-    options.setSyncMeta(true);
+    options.setSync(true); // It covers the term, the vote and a snapshot's metadata too.
     // RocksDB's statistics are on by default, and slow it down.
     options.setOpenStatistics(false);
     return options;
