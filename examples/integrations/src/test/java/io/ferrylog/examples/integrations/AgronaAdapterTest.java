@@ -15,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import org.agrona.AbstractMutableDirectBuffer;
 import org.agrona.BufferUtil;
 import org.agrona.DirectBuffer;
@@ -69,12 +70,12 @@ class AgronaAdapterTest extends AdapterContract {
     appender.append("", 8, (value, target, lsn) -> target.putLong(0, lsn));
   }
 
-  /** The target does not tell its place in the log buffer. */
-  private static long addressOf(MutableDirectBuffer target) {
+  /** The target does not tell where its bytes are. */
+  private static Object fieldOf(MutableDirectBuffer target, String name) {
     try {
-      Field address = AbstractMutableDirectBuffer.class.getDeclaredField("addressOffset");
-      address.setAccessible(true);
-      return address.getLong(target);
+      Field field = AbstractMutableDirectBuffer.class.getDeclaredField(name);
+      field.setAccessible(true);
+      return field.get(target);
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("Agrona's buffers have changed", e);
     }
@@ -113,17 +114,22 @@ class AgronaAdapterTest extends AdapterContract {
 
   @Test
   void noWriteOfAnEncoderReachesANeighbour() throws IOException {
+    AtomicReference<Object> array = new AtomicReference<>();
     WriteSweep sweep =
         new WriteSweep(
             MutableDirectBuffer.class,
             "put.*|setMemory",
-            address -> UnsafeApi.getByte(address),
+            // The first word of an array's header is the collector's to change.
+            offset -> offset < Long.BYTES ? 0 : UnsafeApi.getByte(array.get(), offset),
             List.of(new UnsafeBuffer(WriteSweep.FILLER)));
     for (int size : WriteSweep.WINDOW_SIZES) {
       appender.append(
           sweep,
           size,
-          (it, target, lsn) -> it.run(target, addressOf(target), target.capacity(), () -> {}));
+          (it, target, lsn) -> {
+            array.set(fieldOf(target, "byteArray"));
+            it.run(target, (long) fieldOf(target, "addressOffset"), target.capacity(), () -> {});
+          });
     }
     sweep.assertNothingEscaped();
   }
