@@ -365,8 +365,8 @@ public final class Wal implements WalView, WalAppender {
    * Waits until a record and all before it are durable. Threads that wait together share a force.
    * It works on a closed log too, since closing makes every record durable.
    *
-   * @param lsn what an append returned; or {@link #nextLsn}, for all before it; or {@link #NO_LSN},
-   *     as of a page that was never logged, for nothing
+   * @param lsn what an append returned; or a {@link #nextLsn} since the opening, for all before it;
+   *     or {@link #NO_LSN}, as of a page that was never logged, for nothing
    * @throws IllegalArgumentException if it is negative or past the end
    * @throws WalException if the record was lost in a crash or removed by {@link #truncateFrom}, or
    *     the log has failed
@@ -398,8 +398,9 @@ public final class Wal implements WalView, WalAppender {
   }
 
   /**
-   * Asks for a record and all before it to be made durable, without waiting. Pending futures
-   * complete in the order of their LSNs.
+   * Asks for a record and all before it to be made durable, without waiting. Futures that are
+   * pending together complete in the order of their LSNs, unless a callback blocks or the executor
+   * has several threads.
    *
    * @param lsn as for {@link #sync(long)}
    * @return a future that completes once they are, or with what {@link #sync(long)} would throw. If

@@ -302,7 +302,8 @@ public final class WalOptions {
     /**
      * Keeps room for the appends of {@link Wal#usingHeadroom}, such as those that roll a
      * transaction back or log a checkpoint. Other appends are refused this far short of {@code
-     * maxLogBytes}, and of the space that the log has taken on the disk. The default is 0.
+     * maxLogBytes}, and of the space that the log has taken on the disk. Each opening on a full
+     * disk can cost some; there is extra for four. The default is 0.
      *
      * @param bytes from 0 to 4 GiB, counting 8 for each record besides its payload; at least 4 KiB
      *     less than {@code maxLogBytes}

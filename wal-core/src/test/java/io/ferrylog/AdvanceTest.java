@@ -3,6 +3,7 @@ package io.ferrylog;
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ferrylog.error.LsnUnavailableException;
 import java.nio.ByteBuffer;
 import java.util.NavigableMap;
 import org.junit.jupiter.api.Test;
@@ -24,6 +25,18 @@ class AdvanceTest extends OnSimulatedDisk {
     assertThat(recovered.nextLsn()).isGreaterThan(PAGE_LSN);
     records.putAll(commit(recovered, 1, 10));
     assertHolds(recovered, records);
+  }
+
+  @Test
+  void positionFromBeforeItCanBeSyncedAndAnLsnInItsGapCannot() throws Exception {
+    commit(open(), 1, 10);
+    Wal wal = afterKill();
+    long position = wal.nextLsn();
+
+    wal.advancePast(PAGE_LSN);
+
+    wal.sync(position);
+    assertAllThrow(LsnUnavailableException.class, () -> wal.sync(PAGE_LSN));
   }
 
   @Test

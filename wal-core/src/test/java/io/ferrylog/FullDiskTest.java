@@ -29,9 +29,13 @@ class FullDiskTest extends OnSimulatedDisk {
 
     for (int round = 0; round < 4; round++) {
       NavigableMap<Long, ByteBuffer> records = fill(wal);
-      wal.sync(); // frees the standbys of the segments that are full
-      records.putAll(fill(wal));
-      assertThat(records).hasSizeGreaterThan(500);
+      Eventually.holds(
+          "most of the disk has records",
+          () -> {
+            wal.sync(); // lets go of the standbys of the segments that are full
+            records.putAll(fill(wal));
+            return records.size() > 500;
+          });
       assertThat(wal.tryAppend(payload(1, 992))).isEqualTo(Wal.NO_LSN);
       wal.sync();
       try (Wal recovered = Logs.open(disk.image().powerCutLosingAll())) {

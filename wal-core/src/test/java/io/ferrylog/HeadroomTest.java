@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.error.WalFullException;
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.NavigableMap;
@@ -108,6 +109,63 @@ class HeadroomTest extends OnSimulatedDisk {
     assertThat(fill(recovered.usingHeadroom())).isGreaterThanOrEqualTo(HEADROOM_FRAMES);
     recovered.sync();
     assertHolds(recovered, records);
+  }
+
+  /** What an epoch gives back to the disk is gone, as under a quota or beside another writer. */
+  @ParameterizedTest
+  @ValueSource(ints = {64 << 10, 64 << 20})
+  void fourEpochsOnADiskThatReturnsNothingLeaveIt(int segmentBytes) throws Exception {
+    WalOptions.Builder options = options().segmentBytes(segmentBytes);
+    Wal wal = open(options);
+    disk.limitSpace(0);
+    fill(wal);
+    wal.sync();
+
+    for (int epoch = 0; epoch < 4; epoch++) {
+      if (epoch == 2) {
+        wal.advancePast(wal.nextLsn());
+      } else {
+        disk = disk.powerCut(epoch);
+        wal = open(options);
+      }
+      wal.usingHeadroom().commit(new byte[FRAME_BYTES - 8]);
+    }
+
+    assertThat(fill(wal.usingHeadroom())).isGreaterThanOrEqualTo(HEADROOM_FRAMES - 4);
+  }
+
+  @Test
+  void diskThatFillsWhileTheLogIsClosedLeavesIt() throws Exception {
+    disk.likeXfs();
+    WalOptions.Builder options = options().segmentBytes(64 << 20);
+    try (Wal wal = open(options)) {
+      commit(wal, 1, 10);
+    }
+    disk.limitSpace(0);
+
+    assertThat(fill(open(options).usingHeadroom())).isGreaterThanOrEqualTo(HEADROOM_FRAMES);
+  }
+
+  @Test
+  void itIsThereAgainEachTimeTheDiskFills() throws Exception {
+    Wal wal = open(options().segmentBytes(256 << 10));
+    disk.limitSpace(disk.usedBytes() + (2 << 20));
+
+    for (int round = 0; round < 5; round++) {
+      assertThat(fill(wal)).isGreaterThan(300);
+      assertThat(fill(wal.usingHeadroom())).isGreaterThanOrEqualTo(HEADROOM_FRAMES);
+      wal.checkpoint(wal.nextLsn(), payload(1, 1));
+    }
+  }
+
+  @Test
+  void logThatNoLongerAsksForItGivesItsFilesBack() throws Exception {
+    open(options()).close();
+    assertThat(StoredFiles.of(disk).list(Logs.DIRECTORY, ".room")).isNotEmpty();
+
+    open().close();
+
+    assertThat(StoredFiles.of(disk).list(Logs.DIRECTORY, ".room")).isEmpty();
   }
 
   @Test

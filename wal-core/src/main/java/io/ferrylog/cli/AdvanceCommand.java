@@ -26,7 +26,8 @@ final class AdvanceCommand extends LogCommand {
   @Override
   public int run(Terminal terminal) throws IOException {
     terminal.line(
-        "The next record gets LSN %d or higher.", Advance.run(logDirectory(), pastLsn, create));
+        "The next record gets LSN %d or higher.",
+        Advance.run(create ? logDirectoryOrNew() : logDirectory(), pastLsn, create));
     return Main.OK;
   }
 }

@@ -1,9 +1,12 @@
 package io.ferrylog.cli;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
 import io.ferrylog.internal.archive.Catalog;
 import io.ferrylog.internal.directory.LogDirectory;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import picocli.CommandLine.Parameters;
 
@@ -15,6 +18,11 @@ abstract class LogCommand implements Subcommand {
   /** Returns the argument, which is a directory that exists. */
   final LogDirectory directory() throws IOException {
     return Directories.existing(argument);
+  }
+
+  /** As {@link #logDirectory}, but it need not exist yet. */
+  final LogDirectory logDirectoryOrNew() throws IOException {
+    return Files.exists(argument, NOFOLLOW_LINKS) ? logDirectory() : Directories.named(argument);
   }
 
   /** As {@link #directory}, but it refuses an archive, which would look like a damaged log. */

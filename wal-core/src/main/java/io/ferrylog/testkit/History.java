@@ -1,6 +1,7 @@
 package io.ferrylog.testkit;
 
 import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Operation;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -18,15 +19,42 @@ final class History {
     }
   }
 
+  /** Operations in a row on the threads of a log, which would drown out the application's. */
+  private record LogRun(long number, long count, long segmentForces) {
+    LogRun with(long next, Call call) {
+      boolean forcesSegment = Operation.FORCE.on(".wal").test(call);
+      return new LogRun(next, count + 1, segmentForces + (forcesSegment ? 1 : 0));
+    }
+
+    @Override
+    public String toString() {
+      return String.format(
+          Locale.ROOT,
+          "%8d (the log: %d operations, %d forces of segments)",
+          number,
+          count,
+          segmentForces);
+    }
+  }
+
   /** Operations and notes, which become text only if it is asked for. */
   private final Deque<Object> lines = new ArrayDeque<>();
 
   private final List<String> losses = new ArrayList<>();
+  private String crash = "";
   private long linesLeftOut;
   private long lossesLeftOut;
 
-  void add(long number, Call call) {
-    append(new Line(number, call, Thread.currentThread().getName()));
+  synchronized void add(long number, Call call) {
+    String thread = Thread.currentThread().getName();
+    if (!thread.startsWith("ferrylog-")) {
+      append(new Line(number, call, thread));
+    } else if (lines.peekLast() instanceof LogRun run) {
+      lines.removeLast();
+      lines.add(run.with(number, call));
+    } else {
+      append(new LogRun(0, 0, 0).with(number, call));
+    }
   }
 
   void note(String text) {
@@ -37,6 +65,10 @@ final class History {
     lines.clear();
     linesLeftOut = 0;
     note(text);
+  }
+
+  synchronized void noteCrash(String text) {
+    crash = text + "\n";
   }
 
   synchronized void noteLoss(String what) {
@@ -62,6 +94,12 @@ final class History {
       text.append("(").append(linesLeftOut).append(" earlier lines)\n");
     }
     lines.forEach(line -> text.append(line).append('\n'));
+    return text + crash();
+  }
+
+  /** Returns how the boot has ended and what that lost, or nothing. */
+  synchronized String crash() {
+    StringBuilder text = new StringBuilder(crash);
     losses.forEach(loss -> text.append("  It lost ").append(loss).append('\n'));
     if (lossesLeftOut > 0) {
       text.append("  It lost ").append(lossesLeftOut).append(" more\n");

@@ -10,15 +10,22 @@ import org.jspecify.annotations.Nullable;
 final class Machine {
   private static final int REMEMBERED_CRASHES = 3;
 
+  private final long seed;
   private final SplittableRandom random;
   private final Deque<String> pastBoots = new ArrayDeque<>();
   private volatile Boot boot;
   private @Nullable MemoryDisk afterLastCrash;
   private long crashes;
+  private String lastCrash = "";
 
   Machine(long seed, MemoryDisk disk) {
     this.boot = new Boot(disk);
+    this.seed = seed;
     this.random = new SplittableRandom(seed);
+  }
+
+  long seed() {
+    return seed;
   }
 
   Boot boot() {
@@ -56,16 +63,17 @@ final class Machine {
       crashes++;
       MemoryDisk survivor;
       if (ended.crash() == Crash.KILL) {
-        history.note("Crash " + crashes + ": a kill");
+        history.noteCrash("Crash " + crashes + ": a kill");
         survivor = ended.disk().kill();
       } else {
-        history.note("Crash " + crashes + ": a power cut");
+        history.noteCrash("Crash " + crashes + ": a power cut");
         survivor = ended.disk().powerCut(random.nextLong(), history::noteLoss);
       }
       if (pastBoots.size() == REMEMBERED_CRASHES) {
         pastBoots.remove();
       }
       pastBoots.add(history.toString());
+      lastCrash = history.crash();
       afterLastCrash = survivor.image();
       boot = new Boot(survivor);
       ended.next = boot;
@@ -74,6 +82,11 @@ final class Machine {
 
   synchronized MemoryDisk crashImage() {
     return afterLastCrash != null ? afterLastCrash : boot.disk().image();
+  }
+
+  /** Returns the last crash and what it lost, or nothing. */
+  synchronized String lastCrash() {
+    return lastCrash;
   }
 
   synchronized String history() {

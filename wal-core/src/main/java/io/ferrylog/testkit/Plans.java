@@ -88,7 +88,7 @@ final class Plans implements Interceptor {
     if (failsNextForce && call.operation() == Operation.FORCE && !isOfEmptyLogFile(call)) {
       failsNextForce = false;
       outcome = Outcome.FAULT;
-      history.note("That force failed");
+      history.note("It failed: " + call);
       throw new IOException("Input/output error (simulated): " + call);
     }
   }

@@ -54,13 +54,11 @@ public final class SimulatedDisk {
     void run() throws Exception;
   }
 
-  private final long seed;
   private final Machine machine;
   private final SimulatedFileSystem fileSystem;
   private volatile Path imageParent = Path.of(System.getProperty("java.io.tmpdir"));
 
   private SimulatedDisk(long seed) {
-    this.seed = seed;
     this.machine = new Machine(seed, new MemoryDisk());
     this.fileSystem = new SimulatedFileSystem(machine);
   }
@@ -222,12 +220,13 @@ public final class SimulatedDisk {
   }
 
   private SimulationFailure failure(Throwable cause) {
-    String history = history();
+    String history = machine.lastCrash() + "\nThe history:\n" + history();
     try {
-      Path image = Images.save(machine.crashImage(), imageParent, "ferrylog-crash-" + seed + "-");
-      return new SimulationFailure(cause, seed, history, image);
+      Path image =
+          Images.save(machine.crashImage(), imageParent, "ferrylog-crash-" + machine.seed() + "-");
+      return new SimulationFailure(cause, machine.seed(), history, image);
     } catch (IOException e) {
-      SimulationFailure failure = new SimulationFailure(cause, seed, history, null);
+      SimulationFailure failure = new SimulationFailure(cause, machine.seed(), history, null);
       failure.addSuppressed(e);
       return failure;
     }
@@ -245,8 +244,8 @@ public final class SimulatedDisk {
   }
 
   /**
-   * {@return the last three crashes with what each lost, and the last 100 operations before each
-   * and since, as text for a person}
+   * {@return the last three crashes with what each lost, and the last 100 lines of operations
+   * before each and since, as text for a person}
    */
   public String history() {
     return machine.history();
@@ -254,6 +253,6 @@ public final class SimulatedDisk {
 
   @Override
   public String toString() {
-    return "SimulatedDisk[seed=" + seed + "]";
+    return "SimulatedDisk[seed=" + machine.seed() + "]";
   }
 }

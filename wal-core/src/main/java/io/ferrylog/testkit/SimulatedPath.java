@@ -137,6 +137,10 @@ final class SimulatedPath implements Path {
 
   @Override
   public Path resolve(Path other) {
+    if (other.getRoot() == null && !(other instanceof SimulatedPath)) {
+      // Stricter file systems refuse this, but code that knows only the default one does it.
+      return resolve(other.toString().replace(other.getFileSystem().getSeparator(), "/"));
+    }
     SimulatedPath rest = of(other);
     return rest.absolute
         ? rest

@@ -34,7 +34,9 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.concurrent.ExecutorService;
 import org.jspecify.annotations.Nullable;
 
@@ -137,6 +139,8 @@ final class SimulatedProvider extends FileSystemProvider {
         entries.add(directory.resolve(name));
       }
     }
+    Collections.shuffle(
+        entries, new Random(new SplittableRandom(machine.seed() ^ entries.hashCode()).nextLong()));
     return new Listing(Collections.unmodifiableList(entries));
   }
 

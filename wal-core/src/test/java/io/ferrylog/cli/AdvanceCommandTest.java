@@ -39,9 +39,9 @@ class AdvanceCommandTest {
     Run.of("advance", directory, "--past", PAGE_LSN).failed(2, "no Ferrylog log");
     assertThat(directory).isEmptyDirectory();
 
-    Run.of("advance", directory, "--past", PAGE_LSN, "--create").succeeded();
+    Run.of("advance", directory.resolve("lost"), "--past", PAGE_LSN, "--create").succeeded();
 
-    try (Wal wal = Wal.openExisting(directory, WalOptions.defaults())) {
+    try (Wal wal = Wal.openExisting(directory.resolve("lost"), WalOptions.defaults())) {
       assertThat(wal.nextLsn()).isGreaterThan(PAGE_LSN);
     }
   }

@@ -121,6 +121,44 @@ class SimulatedDiskTest {
   }
 
   @Test
+  void noMoveOfItOrItsDirectoriesLosesAForcedFile() throws IOException {
+    Trial moves =
+        disk -> {
+          Files.createDirectories(disk.path("/a/b/tmp"));
+          writeDurably(disk.path("/a/b/tmp/f"), "whole");
+          for (String directory : List.of("/a/b", "/a", "/")) {
+            force(disk.path(directory));
+          }
+          Files.createDirectory(disk.path("/a/b/new"));
+          Files.move(disk.path("/a/b/tmp/f"), disk.path("/a/b/new/f"));
+          Files.delete(disk.path("/a/b/tmp"));
+          Files.move(disk.path("/a/b"), disk.path("/b"));
+          Files.move(disk.path("/a"), disk.path("/b/a"));
+          disk.powerCut();
+          try (Stream<Path> files = Files.walk(disk.path("/"))) {
+            return files.filter(Files::isRegularFile).toList().toString();
+          }
+        };
+
+    assertThat(outcomes(moves))
+        .containsExactly("[/a/b/new/f]", "[/a/b/tmp/f]", "[/b/new/f]", "[/b/tmp/f]");
+  }
+
+  @Test
+  void seedOrdersAListingAndRelativePathsOfTheRealDiskResolve() throws IOException {
+    Trial list =
+        disk -> {
+          Files.createFile(disk.path("/").resolve(Path.of("a")));
+          Files.createFile(disk.path("/b"));
+          try (Stream<Path> files = Files.list(disk.path("/"))) {
+            return files.toList().toString();
+          }
+        };
+
+    assertThat(outcomes(list)).containsExactly("[/a, /b]", "[/b, /a]");
+  }
+
+  @Test
   void onlyAnAtomicMoveNeverLosesItsTarget() throws IOException {
     for (StandardCopyOption how :
         List.of(StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING)) {
@@ -167,6 +205,7 @@ class SimulatedDiskTest {
     assertThat(textOf(pages)).isEqualTo("new");
     disk.powerCut();
     assertThat(textOf(pages)).isEqualTo("old");
+    assertThat(disk.history()).contains("1 sectors of /pages that a failed force had dropped");
   }
 
   @Test

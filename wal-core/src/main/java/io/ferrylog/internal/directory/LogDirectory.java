@@ -27,6 +27,8 @@ public sealed class LogDirectory permits LockedDirectory {
   private static final Pattern SEGMENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.wal");
   private static final Pattern LENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.lent");
 
+  private static final Pattern HEADROOM_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.room");
+
   private final Disk disk;
   private final Path path;
   private final Map<Long, Path> segmentsElsewhere;
@@ -98,6 +100,15 @@ public sealed class LogDirectory permits LockedDirectory {
 
   public Path emergencyFile(int index) {
     return path.resolve(EMERGENCY + index);
+  }
+
+  public Path headroomFile(long number) {
+    return path.resolve(HexFormat.of().toHexDigits(number) + ".room");
+  }
+
+  /** Returns the numbers that have a {@link #headroomFile}. */
+  public List<Long> listHeadroom() throws IOException {
+    return list(HEADROOM_NAME);
   }
 
   /** Returns whether a file of this name is filled before anything needs it. */

@@ -145,13 +145,13 @@ public final class Frontiers {
    *
    * @param overshootBytes how much disk space is kept ready beyond what appends are admitted to
    */
-  public Frontiers(LogContext context, Ring ring, int overshootBytes, Headroom headroom) {
+  public Frontiers(LogContext context, Ring ring, int overshootBytes, long headroomBytes) {
     this.context = context;
     this.health = context.health();
     this.ring = ring;
     this.maxAtomicAddBytes = overshootBytes / Slots.COUNT;
     this.slots = new Slots(health, this, ring);
-    this.line = new Line(context, this, headroom);
+    this.line = new Line(context, this, headroomBytes);
     this.spinner = new Spinner(context.clock());
 
     this.publishWaiters = new WaitList(context);

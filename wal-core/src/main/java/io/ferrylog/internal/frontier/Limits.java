@@ -11,11 +11,9 @@ public final class Limits {
   volatile long capLsn;
 
   /** How much further than an ordinary append's the disk's limit is. */
-  final long extraDiskBytes;
+  volatile long extraDiskBytes;
 
-  Limits(long extraDiskBytes) {
-    this.extraDiskBytes = extraDiskBytes;
-  }
+  Limits() {}
 
   /** Returns whether that changes them. */
   boolean set(long diskEndLsn, long capEndLsn) {

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>While one waits for the disk or the cap, later appends may use up the space that was already
  * there when it came, and get none of what is added. So a large record cannot starve, and does not
- * keep out the small one that is needed to free space. An append that may use the {@link Headroom}
- * is there to free space, and so passes all who wait for the disk or the cap.
+ * keep out the small one that is needed to free space. An append that may use the headroom is there
+ * to free space, and so passes all who wait for the disk or the cap.
  */
 public final class Line {
   /** What keeps a record out. */
@@ -54,8 +54,8 @@ public final class Line {
 
   private volatile long bytesAhead;
   private volatile long gateLsn = Long.MAX_VALUE;
-  private final Headroom headroom;
-  private final Limits ordinary = new Limits(0);
+  private final long headroomBytes;
+  private final Limits ordinary = new Limits();
   private final Limits withHeadroom;
 
   private final AtomicLong demandLsn = new AtomicLong();
@@ -68,9 +68,9 @@ public final class Line {
 
   private volatile long refusedRoomBytes = Long.MIN_VALUE;
 
-  Line(LogContext context, Frontiers frontiers, Headroom headroom) {
-    this.headroom = headroom;
-    this.withHeadroom = headroom.capBytes() == 0 ? ordinary : new Limits(headroom.diskBytes());
+  Line(LogContext context, Frontiers frontiers, long headroomBytes) {
+    this.headroomBytes = headroomBytes;
+    this.withHeadroom = headroomBytes == 0 ? ordinary : new Limits();
     this.context = context;
     this.frontiers = frontiers;
     this.tickets = new WaitList(context);
@@ -276,11 +276,15 @@ public final class Line {
     }
   }
 
-  /** Sets how far the disk and the cap let ordinary appends go. For the housekeeper. */
-  public void setLimits(long diskEndLsn, long capEndLsn) {
+  /**
+   * Sets how far the disk and the cap let ordinary appends go. For the housekeeper.
+   *
+   * @param extraDiskBytes how much further the disk lets those go that use the headroom
+   */
+  public void setLimits(long diskEndLsn, long extraDiskBytes, long capEndLsn) {
+    withHeadroom.extraDiskBytes = extraDiskBytes;
     // This first: whoever passes the ordinary limits must never be refused by these.
-    boolean changed =
-        withHeadroom.set(diskEndLsn + headroom.diskBytes(), capEndLsn + headroom.capBytes());
+    boolean changed = withHeadroom.set(diskEndLsn + extraDiskBytes, capEndLsn + headroomBytes);
     if (ordinary.set(diskEndLsn, capEndLsn) || changed) {
       roomChanged();
     }

@@ -85,7 +85,10 @@ final class Admission {
       return new WalFullException(
           "The disk of the log in "
               + context.directory()
-              + " is full. Free space there, or with checkpoint or truncateBefore",
+              + (limits == frontiers.line().ordinary()
+                  ? " is full"
+                  : " is full, and its headroom is used up")
+              + ". Free space there, or with checkpoint or truncateBefore",
           refusal);
     }
     if (refusal != null) {

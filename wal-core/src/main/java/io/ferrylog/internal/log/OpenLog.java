@@ -8,6 +8,7 @@ import io.ferrylog.internal.commit.Sink;
 import io.ferrylog.internal.commit.Writer;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.disk.Tenant;
+import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.frontier.Callbacks;
 import io.ferrylog.internal.frontier.Frontiers;
@@ -74,7 +75,7 @@ public final class OpenLog implements Tenant {
     this.resources = resources;
     this.frontiers =
         new Frontiers(
-            context, ring, settings.store().overshootBytes(), settings.store().headroom());
+            context, ring, settings.store().overshootBytes(), settings.store().headroomBytes());
     Followers followers = new Followers();
     Zeros zeros = resources.add(new Zeros());
     Sink sink = resources.add(new Sink(context, frontiers, ring, store, followers, zeros));
@@ -278,8 +279,11 @@ public final class OpenLog implements Tenant {
     }
     if (lsn > 0 && lsn < frontiers.epochBaseLsn()) {
       Chain chain = store.chain();
-      // An epoch's end is also the LSN of its first lost record, unless it is known to have none.
-      if (chain.isInGap(lsn) && (lsn != chain.backward(lsn) || lsn < store.losslessFromLsn())) {
+      // The next LSN has been each epoch's end, and the base of each that stayed empty. But that is
+      // also the LSN of its first lost record, unless it is known to have none.
+      boolean wasNext =
+          lsn == chain.backward(lsn) || lsn % Lsns.EPOCH_JUMP == 0 || lsn == Lsns.FIRST;
+      if (chain.isInGap(lsn) && (!wasNext || lsn < store.losslessFromLsn())) {
         throw Positions.inGap(lsn);
       }
     }

@@ -45,6 +45,15 @@ final class Inode extends Node {
     return cached.hasBlock(block);
   }
 
+  int abandonedSectors() {
+    return abandoned.cardinality();
+  }
+
+  /** Returns whether it has stores that no force would have saved. */
+  boolean wasMapped() {
+    return medium.hasMappedStores();
+  }
+
   boolean isMapped() {
     return mapping != null;
   }

@@ -69,6 +69,10 @@ final class Medium {
     unsynced.add(new Resize(size, origin));
   }
 
+  boolean hasMappedStores() {
+    return unsynced.stream().anyMatch(change -> change.origin() == Origin.MAPPING);
+  }
+
   /** Bounds the history of a mapping, which no force ever shortens. */
   void dropOldMappedVersions() {
     Map<Integer, Integer> newer = new HashMap<>();

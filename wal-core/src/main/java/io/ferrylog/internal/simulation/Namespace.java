@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The tree of directories. It takes absolute paths of any file system, and needs the disk's lock.
  *
- * <p>Unsynced changes survive in any combination, except that those to one name keep their order.
- * Otherwise a file could end up with two names, or lose its only one to a rename that never was.
+ * <p>Unsynced changes survive in any combination, but each only with those that it {@linkplain
+ * EntryChange#buildsOn builds on}.
  */
 final class Namespace {
   private static final int MAX_NAME_BYTES = 255;
@@ -108,7 +108,7 @@ final class Namespace {
     if (exists(path)) {
       throw new FileAlreadyExistsException(path.toString());
     }
-    change(new EntryChange(node, null, entry(path), origin, "the creation of " + path));
+    change(new EntryChange(node, null, entry(path), null, origin, "the creation of " + path));
   }
 
   void createDirectories(Path path, Origin origin) throws IOException {
@@ -136,7 +136,7 @@ final class Namespace {
       requireEmpty(folder(to));
     }
     String what = "the rename of " + from + " to " + to;
-    change(new EntryChange(node, entry(from), entry(to), origin, what));
+    change(new EntryChange(node, entry(from), entry(to), asFolder(replaced), origin, what));
     node.named(to);
   }
 
@@ -147,22 +147,23 @@ final class Namespace {
       requireEmpty(folder);
     }
     if (node != null) {
-      change(new EntryChange(node, entry(path), null, origin, "the deletion of " + path));
+      change(
+          new EntryChange(
+              node, entry(path), null, asFolder(node), origin, "the deletion of " + path));
     }
   }
 
-  /** Makes the covered changes durable, and with them all earlier changes to the same names. */
+  /** Makes the covered changes durable, and with them all that they build on. */
   void sync(BiPredicate<Entry, Origin> covered) {
     Deque<EntryChange> arriving = new ArrayDeque<>();
     Deque<EntryChange> waiting = new ArrayDeque<>();
-    Set<Entry> names = new HashSet<>();
+    Set<Object> needed = new HashSet<>();
     for (var changes = unsynced.descendingIterator(); changes.hasNext(); ) {
       EntryChange change = changes.next();
-      List<Entry> entries = change.entries();
-      if (change.touches(names)
-          || entries.stream().anyMatch(entry -> covered.test(entry, change.origin()))) {
+      if (change.affects().stream().anyMatch(needed::contains)
+          || change.entries().stream().anyMatch(entry -> covered.test(entry, change.origin()))) {
         arriving.addFirst(change);
-        names.addAll(entries);
+        needed.addAll(change.buildsOn());
       } else {
         waiting.addFirst(change);
       }
@@ -190,6 +191,10 @@ final class Namespace {
   /** Tells {@code losses} of each thing that does not survive, in words. */
   Namespace afterPowerCut(Luck luck, Consumer<String> losses) {
     return new Namespace(new PowerCut(luck, losses).strike(root, unsynced));
+  }
+
+  private static @Nullable Folder asFolder(@Nullable Node node) {
+    return node instanceof Folder folder ? folder : null;
   }
 
   private void change(EntryChange change) {

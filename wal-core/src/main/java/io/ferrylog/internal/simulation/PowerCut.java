@@ -1,6 +1,5 @@
 package io.ferrylog.internal.simulation;
 
-import io.ferrylog.internal.simulation.EntryChange.Entry;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -24,12 +23,12 @@ final class PowerCut {
   /** Returns the new root. A directory that is lost takes all below it along. */
   Folder strike(Folder root, Iterable<EntryChange> unsynced) {
     BooleanSupplier survives = luck.nextCoin();
-    Set<Entry> namesLeftBehind = new HashSet<>();
+    Set<Object> leftBehind = new HashSet<>();
     for (EntryChange change : unsynced) {
-      if (!change.touches(namesLeftBehind) && survives.getAsBoolean()) {
+      if (change.buildsOn().stream().noneMatch(leftBehind::contains) && survives.getAsBoolean()) {
         change.applyTo(this::entriesOf);
       } else {
-        namesLeftBehind.addAll(change.entries());
+        leftBehind.addAll(change.affects());
         losses.accept(change.what());
       }
     }
@@ -59,7 +58,14 @@ final class PowerCut {
   private Inode survivorOf(Inode file) {
     CountingCoin coin = new CountingCoin(luck.nextCoin());
     Inode copy = file.stamp(file.afterPowerCut(coin));
-    if (coin.lost > 0) {
+    if (file.abandonedSectors() > 0) {
+      losses.accept(
+          file.abandonedSectors()
+              + " sectors of "
+              + file.path()
+              + " that a failed force had dropped");
+    }
+    if (coin.lost > 0 && !file.wasMapped()) {
       losses.accept(
           coin.lost + " of " + coin.tossed + " unforced sectors and sizes of " + file.path());
     }

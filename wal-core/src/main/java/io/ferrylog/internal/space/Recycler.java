@@ -18,13 +18,19 @@ final class Recycler {
   private final SparePlan plan;
   private final SpareNames names;
   private final EmergencyFiles emergencyFiles;
+  private final HeadroomFiles headroomFiles;
   private long recycledInARow;
 
   /** A segment with a lower number may share its blocks with a copy, and so is no space. */
   private long firstUnsharedSequence;
 
   Recycler(
-      StoreSettings settings, SparePlan plan, SpareNames names, EmergencyFiles emergencyFiles) {
+      StoreSettings settings,
+      SparePlan plan,
+      SpareNames names,
+      EmergencyFiles emergencyFiles,
+      HeadroomFiles headroomFiles) {
+    this.headroomFiles = headroomFiles;
     this.settings = settings;
     this.plan = plan;
     this.names = names;
@@ -36,7 +42,7 @@ final class Recycler {
   }
 
   /**
-   * Makes a spare or an emergency file of a file whose every block is written.
+   * Makes a spare, an emergency file or a headroom file of a file whose every block is written.
    *
    * @param isShortOfSpace whether a new spare has been refused
    * @return false if there is no use for it
@@ -46,6 +52,9 @@ final class Recycler {
     if (!emergencyFiles.areWhole() && sizeBytes >= MIN_SEGMENT_BYTES) {
       names.noteChange();
       emergencyFiles.replaceOneWith(file);
+    } else if (found.sequence() >= firstUnsharedSequence && headroomFiles.wants(sizeBytes)) {
+      names.noteChange();
+      headroomFiles.adopt(file, sizeBytes);
     } else if (found.sequence() >= firstUnsharedSequence
         && isWorthRecycling(sizeBytes, isShortOfSpace)) {
       names.rename(file, sizeBytes, Spare.Kind.RECYCLED);

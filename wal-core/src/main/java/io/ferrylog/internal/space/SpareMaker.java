@@ -32,6 +32,8 @@ public final class SpareMaker implements Closeable {
   private final Leftovers leftovers;
   private final Zeros zeros;
   private final EmergencyFiles emergencyFiles;
+  private final HeadroomFiles headroomFiles;
+  private final long headroomFileBytes;
   private final Standbys standbys;
   private final SparePlan plan;
   private final SpareNames names;
@@ -60,7 +62,10 @@ public final class SpareMaker implements Closeable {
     this.plan = new SparePlan(settings, modes, pool);
     this.names = new SpareNames(directory, pool, nextSequence);
     this.emergencyFiles = new EmergencyFiles(directory);
-    this.recycler = new Recycler(settings, plan, names, emergencyFiles);
+    this.headroomFiles = new HeadroomFiles(directory, settings);
+    this.headroomFileBytes = settings.headroomFileBytes();
+    this.recycler = new Recycler(settings, plan, names, emergencyFiles, headroomFiles);
+    pool.setHeadroomBytes(headroomFiles.missingBytes());
     this.emergencyFilesAreDurable = emergencyFiles.areWhole();
     if (modes.mayShareBlocks() && settings.archiverMayClone()) {
       recycler.distrustBefore(Long.MAX_VALUE);
@@ -104,13 +109,28 @@ public final class SpareMaker implements Closeable {
       recycler.distrustBefore(names.nextSequence());
       standbys.deleteFree();
       emergencyFiles.unshare();
+      headroomFiles.unshare(zeros);
+      pool.setHeadroomBytes(headroomFiles.missingBytes());
+    }
+  }
+
+  /** Makes the space for the first appends, as far as the disk has it. */
+  public void prepare() throws IOException {
+    headroomFiles.dropSurplus();
+    pool.setHeadroomBytes(headroomFiles.missingBytes());
+    while (hasWork()) {
+      step();
     }
   }
 
   /** Returns the size of the files that hold no record. */
   public long reserveBytes() {
     long draftBytes = draft == null ? 0 : draft.filledBytes();
-    return pool.spareBytes() + standbys.sizeBytes() + emergencyFiles.sizeBytes() + draftBytes;
+    return pool.spareBytes()
+        + standbys.sizeBytes()
+        + emergencyFiles.sizeBytes()
+        + headroomFiles.capacityBytes()
+        + draftBytes;
   }
 
   /**
@@ -161,6 +181,7 @@ public final class SpareMaker implements Closeable {
             || names.needSync()
             || !emergencyFilesAreDurable
             || pool.firstUnopened() != null
+            || headroomFiles.missingBytes() > 0
             || plan.needsSpare());
   }
 
@@ -173,10 +194,12 @@ public final class SpareMaker implements Closeable {
           pool.open(unopened);
         } else if (draft != null) {
           advanceDraft(draft);
-        } else if (emergencyFiles.areWhole()) {
-          beginSpare();
-        } else {
+        } else if (!emergencyFiles.areWhole()) {
           replaceEmergencyFile();
+        } else if (headroomFiles.missingBytes() > 0 && standbys.findFree() == null) {
+          draft = new Draft(directory, modes, headroomFileBytes);
+        } else {
+          beginSpare();
         }
       } catch (NoSuchFileException e) {
         throw e;
@@ -185,7 +208,30 @@ public final class SpareMaker implements Closeable {
         dropDraft();
       }
     }
+    if (refusal instanceof DiskFullException) {
+      releaseHeadroom();
+    }
     syncNames();
+  }
+
+  /**
+   * Done before the refusal is told to anybody, so that no append is refused what is kept for it.
+   */
+  private void releaseHeadroom() throws IOException {
+    try {
+      headroomFiles.release(names);
+    } catch (IOException | OutOfMemoryError e) {
+      refusal = e;
+    }
+    pool.setHeadroomBytes(headroomFiles.missingBytes());
+    syncNames();
+    try {
+      for (Spare spare = pool.firstUnopened(); spare != null; spare = pool.firstUnopened()) {
+        pool.open(spare);
+      }
+    } catch (IOException | OutOfMemoryError e) {
+      refusal = e;
+    }
   }
 
   /** A free standby comes first, since no append can use its space until this is done. */
@@ -241,8 +287,11 @@ public final class SpareMaker implements Closeable {
 
   private void advanceDraft(Draft growing) throws IOException {
     if (fillSome(growing)) {
-      // A standby's name is synced along with that of its first hollow spare.
-      if (!plan.wantsHollow(growing.filledBytes()) || !standbys.tryAdd(growing)) {
+      if (headroomFiles.wants(growing.filledBytes())) {
+        names.noteChange();
+        headroomFiles.add(growing);
+      } else if (!plan.wantsHollow(growing.filledBytes()) || !standbys.tryAdd(growing)) {
+        // Not so a standby, whose name is synced along with that of its first hollow spare.
         Spare spare = new Spare(names.nextSequence(), growing.filledBytes(), Spare.Kind.FILLED);
         growing.finishAs(names.nextPath());
         names.add(spare);
@@ -284,6 +333,7 @@ public final class SpareMaker implements Closeable {
       try {
         names.sync();
         emergencyFilesAreDurable = emergencyFiles.areWhole();
+        pool.setHeadroomBytes(headroomFiles.missingBytes());
       } catch (SyncNotBegunException e) {
         refusal = e;
       }

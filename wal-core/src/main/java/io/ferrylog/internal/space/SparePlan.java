@@ -61,7 +61,7 @@ public final class SparePlan {
 
   long nextSegmentBytes() {
     long grownBytes = epochBaseLsn == 0 ? 0 : 2 * (neededLsn - epochBaseLsn);
-    long wantedBytes = Lsns.alignUp(Math.max(grownBytes, settings.headroomBytes()));
+    long wantedBytes = Lsns.alignUp(grownBytes);
     long bytes = Math.max(wantedBytes, settings.firstSegmentBytes());
     return Math.min(bytes, settings.segmentBytes());
   }

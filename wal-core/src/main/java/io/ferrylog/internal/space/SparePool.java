@@ -22,22 +22,34 @@ public final class SparePool implements Closeable {
 
   private final LogDirectory directory;
   private final WriteModes modes;
-  private final long keptBackBytes;
+  private final long overshootBytes;
 
   private @Nullable Spare first;
   private @Nullable Spare last;
   private long spareBytes;
   private long endLsn;
 
+  /** How much of the end of the space is headroom, for lack of {@link HeadroomFiles}. */
+  private long headroomBytes;
+
   public SparePool(LogDirectory directory, StoreSettings settings, WriteModes modes) {
     this.directory = directory;
     this.modes = modes;
-    this.keptBackBytes = settings.overshootBytes() + settings.headroom().diskBytes();
+    this.overshootBytes = settings.overshootBytes();
   }
 
   /** Returns where the space ends, less the headroom and what racing appends can overshoot by. */
   synchronized long endLsn() {
-    return endLsn - keptBackBytes;
+    return endLsn - overshootBytes - headroomBytes;
+  }
+
+  /** Returns how much further than {@link #endLsn} the appends that use the headroom may go. */
+  public synchronized long headroomBytes() {
+    return headroomBytes;
+  }
+
+  synchronized void setHeadroomBytes(long bytes) {
+    headroomBytes = bytes;
   }
 
   /** As {@link #endLsn}, but it stops before a spare that should be open and is not. */

@@ -1,6 +1,6 @@
 package io.ferrylog.internal.space;
 
-import io.ferrylog.internal.frontier.Headroom;
+import io.ferrylog.internal.format.Lsns;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +26,8 @@ public record StoreSettings(
   public static final int MIN_SEGMENT_BYTES = 64 << 10;
 
   private static final int FIRST_SEGMENT_BYTES = 2 << 20;
+  private static final int HEADROOM_FILES = 16;
+  private static final int OPENINGS_PROVIDED_FOR = 4;
   private static final int BULK_BYTES = 128 << 10;
 
   /**
@@ -47,12 +49,17 @@ public record StoreSettings(
   }
 
   /**
-   * Returns the headroom. On the disk it is larger, by what ordinary appends can overshoot by, and
-   * by what an opening can lose: the rest of the head, if that is too small for a segment.
+   * Returns the size of the files that hold the headroom. An opening on a full disk can lose one.
    */
-  public Headroom headroom() {
+  long headroomFileBytes() {
+    long bytes = Lsns.alignUp((headroomBytes + overshootBytes()) / HEADROOM_FILES);
+    return Math.min(segmentBytes, Math.max(MIN_SEGMENT_BYTES, bytes));
+  }
+
+  /** Returns the headroom on the disk, with what appends can overshoot by and openings can lose. */
+  long headroomOnDiskBytes() {
     return headroomBytes == 0
-        ? Headroom.NONE
-        : new Headroom(headroomBytes, headroomBytes + overshootBytes() + 2 * MIN_SEGMENT_BYTES);
+        ? 0
+        : headroomBytes + overshootBytes() + OPENINGS_PROVIDED_FOR * headroomFileBytes();
   }
 }

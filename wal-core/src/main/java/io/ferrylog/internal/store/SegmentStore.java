@@ -323,9 +323,7 @@ public final class SegmentStore implements Closeable {
 
   /** Makes the space for the first appends, as far as the disk has it. */
   public void prepareSpace() throws IOException {
-    while (maker.hasWork()) {
-      maker.step();
-    }
+    maker.prepare();
   }
 
   /** Leaves word for later openings, if an archiver's call is outliving the log. */

@@ -128,7 +128,7 @@ final class SpaceKeeper {
 
   private void giveBackSurplus(long nowNanos) throws IOException {
     // The limit first: an append that has read the higher one is then in its slot, or in reserved.
-    line.setLimits(maker.readyEndLsnWithoutLast(), capLsn());
+    line.setLimits(maker.readyEndLsnWithoutLast(), store.spares().headroomBytes(), capLsn());
     boolean quiet = line.isEmpty() && frontiers.busySlots() == 0;
     plan.setNeeded(frontiers.reservedLsn());
     if (quiet && plan.hasSurplus()) {
@@ -141,7 +141,7 @@ final class SpaceKeeper {
 
   void publishLimits() {
     store.countReserve();
-    line.setLimits(maker.readyEndLsn(), capLsn());
+    line.setLimits(maker.readyEndLsn(), store.spares().headroomBytes(), capLsn());
   }
 
   private long capLsn() {

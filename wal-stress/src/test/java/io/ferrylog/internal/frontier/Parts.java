@@ -48,9 +48,9 @@ public final class Parts {
   }
 
   static Frontiers frontiers(LogContext context) {
-    Frontiers frontiers = new Frontiers(context, RING, OVERSHOOT_BYTES, Headroom.NONE);
+    Frontiers frontiers = new Frontiers(context, RING, OVERSHOOT_BYTES, 0);
     frontiers.startEpoch(HEAD);
-    frontiers.line().setLimits(Lsns.MAX, Lsns.MAX);
+    frontiers.line().setLimits(Lsns.MAX, 0, Lsns.MAX);
     frontiers.resumeAppends();
     return frontiers;
   }

@@ -34,7 +34,10 @@ final class Engine {
     this.unbookedBytes = headroomBytes;
   }
 
-  /** Repeats history, and then rolls back what had not ended. A crash at any step is harmless. */
+  /**
+   * Repeats history, and then rolls back what had not ended. A crash at any step loses nothing,
+   * though on a full disk each one costs headroom.
+   */
   void recover() throws IOException {
     for (Undo loser : new Redo(pool).replay(wal)) {
       writers.add(loser);

@@ -52,8 +52,11 @@ final class Redo {
 
   private void redo(LogRecord record, long lsn) throws IOException {
     if (record instanceof Image image) {
-      pool.fetchToOverwrite(image.page()).apply(0, image.data(), lsn);
-      rebuiltPages.set(image.page());
+      // Only the first: a later one may show a page that was read back after a write had failed.
+      if (!rebuiltPages.get(image.page())) {
+        pool.fetchToOverwrite(image.page()).apply(0, image.data(), lsn);
+        rebuiltPages.set(image.page());
+      }
     } else if (record instanceof Change change) {
       if (rebuiltPages.get(change.page())) {
         pool.fetch(change.page()).apply(change.offset(), change.after(), lsn);
