@@ -113,13 +113,16 @@ class HeadroomTest extends OnSimulatedDisk {
 
   /** What an epoch gives back to the disk is gone, as under a quota or beside another writer. */
   @ParameterizedTest
-  @ValueSource(ints = {64 << 10, 64 << 20})
+  @ValueSource(ints = {64 << 10, 256 << 10, 64 << 20})
   void fourEpochsOnADiskThatReturnsNothingLeaveIt(int segmentBytes) throws Exception {
     WalOptions.Builder options = options().segmentBytes(segmentBytes);
     Wal wal = open(options);
+    disk.limitSpace(disk.usedBytes() + (2 << 20));
+    for (int round = 0; round < 3; round++) {
+      fill(wal);
+      wal.sync(); // A bulk load's standbys come free.
+    }
     disk.limitSpace(0);
-    fill(wal);
-    wal.sync();
 
     for (int epoch = 0; epoch < 4; epoch++) {
       if (epoch == 2) {

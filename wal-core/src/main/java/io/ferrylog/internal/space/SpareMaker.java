@@ -196,8 +196,8 @@ public final class SpareMaker implements Closeable {
           advanceDraft(draft);
         } else if (!emergencyFiles.areWhole()) {
           replaceEmergencyFile();
-        } else if (headroomFiles.missingBytes() > 0 && standbys.findFree() == null) {
-          draft = new Draft(directory, modes, headroomFileBytes);
+        } else if (headroomFiles.missingBytes() > 0) {
+          beginHeadroomFile();
         } else {
           beginSpare();
         }
@@ -245,6 +245,15 @@ public final class SpareMaker implements Closeable {
       free.close();
       emergencyFiles.replaceOneWith(free.path());
     }
+  }
+
+  /** A free standby gives up its space. As a spare, it would become the headroom in one piece. */
+  private void beginHeadroomFile() throws IOException {
+    Standby free = standbys.findFree();
+    if (free != null) {
+      free.delete();
+    }
+    draft = new Draft(directory, modes, headroomFileBytes);
   }
 
   private void beginSpare() throws IOException {
