@@ -32,6 +32,9 @@ public final class WaitList {
   private long lowestLsn = Long.MAX_VALUE;
   private int lastTaken;
 
+  /** False if somebody may stand behind one who waits for a higher value. */
+  private boolean isSorted = true;
+
   /** Those who were released last, kept until it is certain that all have been woken. */
   private @Nullable Waiter group;
 
@@ -142,6 +145,7 @@ public final class WaitList {
       Waiter earlier = waiter.earlier;
       waiter.earlier = null;
       waiter.next = oldest;
+      isSorted &= oldest == null || waiter.lsn <= oldest.lsn;
       oldest = waiter;
       lowestLsn = waiter.lsn < lowestLsn ? waiter.lsn : lowestLsn;
       waiter = earlier;
@@ -151,6 +155,7 @@ public final class WaitList {
         first = oldest;
       } else {
         last.next = oldest;
+        isSorted &= last.lsn <= oldest.lsn;
       }
       last = top;
       size += (int) (top.arrival - before);
@@ -202,13 +207,34 @@ public final class WaitList {
    */
   synchronized @Nullable Waiter takeInOrder(long reachedLsn) {
     collect();
-    if (lowestLsn <= reachedLsn) {
+    if (lowestLsn > reachedLsn) {
+      return null;
+    }
+    if (!isSorted) {
       first = Waiter.sort(first);
       while (last != null && last.next != null) {
         last = last.next;
       }
+      isSorted = true;
     }
-    return takeCollected(reachedLsn);
+    // Those who stay are not touched: under a pipelined load they are thousands.
+    Waiter taken = first;
+    Waiter lastDue = null;
+    Waiter kept = first;
+    int count = 0;
+    for (; kept != null && kept.lsn <= reachedLsn; kept = kept.next) {
+      lastDue = kept;
+      count++;
+    }
+    first = kept;
+    last = kept == null ? null : last;
+    lowestLsn = kept == null ? Long.MAX_VALUE : kept.lsn;
+    size -= count;
+    if (lastDue == null) {
+      return null;
+    }
+    lastDue.next = null;
+    return taken;
   }
 
   private synchronized @Nullable Waiter takeCollected(long reachedLsn) {
