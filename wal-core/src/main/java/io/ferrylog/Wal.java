@@ -637,7 +637,7 @@ public final class Wal implements WalView, WalAppender {
   /**
    * Copies the log, with its checkpoint and holds, while appends go on. The copy has every record
    * that was appended before the call, opens like any log, and is verified and durable on return. A
-   * failure of the copy leaves nothing that opens, and does not harm this log. *
+   * failure of the copy leaves nothing that opens, and does not harm this log.
    *
    * <p>A checkpoint may be stored during the call, so ask the copy for its {@link #lastCheckpoint},
    * and delete no snapshot until then. A copy that is opened for writing is a new history.
