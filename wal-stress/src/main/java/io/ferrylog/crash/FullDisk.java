@@ -107,6 +107,7 @@ final class FullDisk {
       try (Wal wal = open()) {
         accepted.tailMap(durableLsn).keySet().retainAll(Records.replay(wal).keySet());
         checkRecords(wal);
+        nextId = accepted.size(); // The id of a record that was lost is used again.
         for (int j = 0; j < 100; j++) {
           note(wal.commit(Records.payload(nextId)));
         }
