@@ -61,6 +61,9 @@ abstract class OnSimulatedDisk {
   }
 
   @AfterEach
+  @Timeout(
+      value = 60,
+      threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // A broken log may not close.
   final void closeLogs() {
     opened.values().forEach(MemoryDisk::halt);
     opened.keySet().forEach(OnSimulatedDisk::closeCrashed);

@@ -78,7 +78,9 @@ record Appends(Run run, RandomGenerator random) {
     ByteBuffer payload = payload();
     SingleForm form =
         random.nextBoolean() ? () -> wal.commit(payload) : () -> wal.commit(bytesOf(payload));
-    run.ledger().durableBelow(single("commit", payload, form) + 1);
+    long lsn = single("commit", payload, form);
+    assertThat(wal.durableLsn()).as("durableLsn after a commit").isGreaterThan(lsn);
+    run.ledger().durableBelow(lsn + 1);
   }
 
   void appendBatch() throws IOException, InterruptedException {

@@ -39,6 +39,7 @@ final class Mishaps implements AutoCloseable {
           new Target("write", Operation.WRITE, 15),
           new Target("force", Operation.FORCE, 10),
           new Target("force of a segment", Operation.FORCE.on(".wal"), 4),
+          new Target("force of the control file", Operation.FORCE.on("ferrylog.control"), 4),
           new Target("change of a directory", ENTRIES, 6),
           new Target(
               "change of the control file",
@@ -51,12 +52,28 @@ final class Mishaps implements AutoCloseable {
   private final List<Interceptor> interceptors = new ArrayList<>();
   private final List<Fault> errors = new CopyOnWriteArrayList<>();
   private boolean armed;
+  private volatile boolean controlIsUnforced;
 
   Mishaps(MemoryDisk disk, RandomGenerator random, Journal journal) {
     this.disk = disk;
     this.random = random;
     this.journal = journal;
     add(journal);
+    add(
+        new Interceptor() {
+          @Override
+          public void after(Call call) {
+            if (call.path().endsWith("ferrylog.control")
+                && CHANGES.test(call)
+                && !disk.isHalted()) {
+              controlIsUnforced = call.operation() == Operation.WRITE;
+            }
+          }
+        });
+  }
+
+  boolean controlIsUnforced() {
+    return controlIsUnforced;
   }
 
   /** Plans a crash, an error or both, and perhaps a short read or write. */

@@ -44,6 +44,9 @@ final class Trial implements Callable<Void> {
 
   private static final int SEEDED_POWER_CUTS = 2;
 
+  /** Few cuts tear a write of the control file in a way that matters. */
+  private static final int CUTS_OF_THE_CONTROL_FILE = 12;
+
   private final SplittableRandom random;
   private final Journal journal;
   private final ExecutorService threads;
@@ -56,6 +59,7 @@ final class Trial implements Callable<Void> {
 
   private Expectation expectation = Expectation.NEW_LOG;
   private final Deque<Mischief> blocking = new ArrayDeque<>();
+  private boolean controlIsUnforced;
   private boolean leaked;
   private boolean created;
   private boolean diskIsLimited;
@@ -241,6 +245,7 @@ final class Trial implements Callable<Void> {
         check.run(atEnd);
       }
       expectation = mishaps.weaken(run.ledger().expectation());
+      controlIsUnforced = mishaps.controlIsUnforced();
     }
   }
 
@@ -278,7 +283,9 @@ final class Trial implements Callable<Void> {
     verifyCrashState("a kill", disk.image(), expectation);
     Expectation afterCut = expectation.withoutPageCache();
     verifyCrashState("a power cut that loses all", disk.image().powerCutLosingAll(), afterCut);
-    for (int i = 0; i < SEEDED_POWER_CUTS; i++) {
+    int cuts = controlIsUnforced ? CUTS_OF_THE_CONTROL_FILE : SEEDED_POWER_CUTS;
+    controlIsUnforced = false;
+    for (int i = 0; i < cuts; i++) {
       verifyCrashState("a power cut", disk.image().powerCut(random.nextLong()), afterCut);
     }
   }

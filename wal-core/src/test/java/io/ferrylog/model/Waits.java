@@ -1,5 +1,7 @@
 package io.ferrylog.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.ferrylog.Wal;
 import io.ferrylog.error.LsnUnavailableException;
 import java.io.IOException;
@@ -98,6 +100,7 @@ record Waits(Run run, RandomGenerator random) {
 
   private void durable(String how, long lsn) {
     run.journal().count(how, lsn);
+    assertThat(run.wal().durableLsn()).as("durableLsn after %s", how).isGreaterThan(lsn);
     run.ledger().durableBelow(lsn + 1);
   }
 }
