@@ -9,7 +9,6 @@ import io.ferrylog.internal.simulation.MemoryDisk;
 import io.ferrylog.internal.simulation.Operation;
 import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
@@ -39,7 +38,6 @@ final class Mishaps implements AutoCloseable {
           new Target("write", Operation.WRITE, 15),
           new Target("force", Operation.FORCE, 10),
           new Target("force of a segment", Operation.FORCE.on(".wal"), 4),
-          new Target("force of the control file", Operation.FORCE.on("ferrylog.control"), 4),
           new Target("change of a directory", ENTRIES, 6),
           new Target(
               "change of the control file",
@@ -49,7 +47,7 @@ final class Mishaps implements AutoCloseable {
   private final MemoryDisk disk;
   private final RandomGenerator random;
   private final Journal journal;
-  private final List<Interceptor> interceptors = new ArrayList<>();
+  private final List<Interceptor> interceptors = new CopyOnWriteArrayList<>();
   private final List<Fault> errors = new CopyOnWriteArrayList<>();
   private boolean armed;
   private volatile boolean controlIsUnforced;
@@ -114,6 +112,15 @@ final class Mishaps implements AutoCloseable {
             }
           }
         });
+  }
+
+  /**
+   * Plans a crash before the next force of the control file. For a thread that is about to change
+   * it.
+   */
+  void planCrashInUpdate() {
+    journal.note("Planned: crash before the next force of the control file");
+    add(Fault.crashBefore(1, Operation.FORCE.on("ferrylog.control")));
   }
 
   private void planCrash() {

@@ -60,6 +60,9 @@ record Upkeep(Run run, RandomGenerator random) {
     }
     ByteBuffer data = Logs.payload(random.nextLong(), random.nextInt(1025));
     long endLsn = run.ledger().highestLsn() + 1;
+    if (data.remaining() > 600 && random.nextInt(8) == 0) {
+      run.mishaps().planCrashInUpdate(); // The state then spans sectors, and can tear.
+    }
     step(
         "checkpoint",
         lsn,
