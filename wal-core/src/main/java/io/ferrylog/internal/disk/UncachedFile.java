@@ -4,11 +4,10 @@ import io.ferrylog.internal.runtime.OffHeap;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.channels.NonWritableChannelException;
 import org.jspecify.annotations.Nullable;
 
 /** A file that is read with direct I/O, at any offset and into any buffer. For one thread. */
-final class UncachedFile implements DiskFile {
+final class UncachedFile extends ReadOnlyFile {
   private static final int WINDOW_BYTES = 1 << 20;
 
   private final FileChannel channel;
@@ -43,26 +42,6 @@ final class UncachedFile implements DiskFile {
   @Override
   public long size() throws IOException {
     return channel.size();
-  }
-
-  @Override
-  public int write(ByteBuffer source, long offset) {
-    throw new NonWritableChannelException();
-  }
-
-  @Override
-  public void force() {
-    throw new NonWritableChannelException();
-  }
-
-  @Override
-  public void truncate(long size) {
-    throw new NonWritableChannelException();
-  }
-
-  @Override
-  public OffHeap map(int length) {
-    throw new NonWritableChannelException();
   }
 
   @Override

@@ -1,19 +1,17 @@
 package io.ferrylog.internal.disk;
 
-import io.ferrylog.internal.runtime.OffHeap;
 import io.ferrylog.internal.runtime.ReadBuffers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
-import java.nio.channels.NonWritableChannelException;
 
 /**
  * A file that callers' threads read. An interrupt closes a {@link FileChannel} under everyone who
  * shares it, so this class opens the file again and repeats the read. If the name has meanwhile
  * gone to another file, the reader's checksums tell.
  */
-final class UninterruptibleFile implements DiskFile {
+final class UninterruptibleFile extends ReadOnlyFile {
   /** The JDK reads for a heap buffer into a direct one of the same size, which the thread keeps. */
   private static final int MAX_HEAP_READ_BYTES = 4 << 10;
 
@@ -96,26 +94,6 @@ final class UninterruptibleFile implements DiskFile {
     if (channel == broken) {
       channel = source.open();
     }
-  }
-
-  @Override
-  public int write(ByteBuffer source, long offset) {
-    throw new NonWritableChannelException();
-  }
-
-  @Override
-  public void force() {
-    throw new NonWritableChannelException();
-  }
-
-  @Override
-  public void truncate(long size) {
-    throw new NonWritableChannelException();
-  }
-
-  @Override
-  public OffHeap map(int length) {
-    throw new NonWritableChannelException();
   }
 
   @Override

@@ -49,14 +49,14 @@ final class Recycler {
    */
   boolean tryReuse(Path file, SegmentFile found, boolean isShortOfSpace) throws IOException {
     long sizeBytes = found.sizeBytes();
+    boolean isUnshared = found.sequence() >= firstUnsharedSequence;
     if (!emergencyFiles.areWhole() && sizeBytes >= MIN_SEGMENT_BYTES) {
       names.noteChange();
       emergencyFiles.replaceOneWith(file);
-    } else if (found.sequence() >= firstUnsharedSequence && headroomFiles.wants(sizeBytes)) {
+    } else if (isUnshared && headroomFiles.wants(sizeBytes)) {
       names.noteChange();
       headroomFiles.adopt(file, sizeBytes);
-    } else if (found.sequence() >= firstUnsharedSequence
-        && isWorthRecycling(sizeBytes, isShortOfSpace)) {
+    } else if (isUnshared && isWorthRecycling(sizeBytes, isShortOfSpace)) {
       names.rename(file, sizeBytes, Spare.Kind.RECYCLED);
       recycledInARow++;
     } else {
