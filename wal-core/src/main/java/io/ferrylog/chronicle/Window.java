@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 final class Window {
   private static final int MAX_KEPT_BYTES = 64 << 10;
 
+  /** Keeps the staged bytes away from the header that the allocator puts before a block. */
+  private static final int LEAD_BYTES = 64;
+
   private final BoundedStore store = new BoundedStore();
   private final Bytes<?> bytes = VanillaBytes.wrap(store);
   private @Nullable ByteBuffer staging;
@@ -60,10 +63,11 @@ final class Window {
   }
 
   private long stagingAddress(int length) {
-    if (staging == null || staging.capacity() < length) {
-      staging = ByteBuffer.allocateDirect(Integer.highestOneBit(2 * Math.max(length, 256) - 1));
+    if (staging == null || staging.capacity() - LEAD_BYTES < length) {
+      int capacity = Integer.highestOneBit(2 * Math.max(length, 256) - 1);
+      staging = ByteBuffer.allocateDirect(LEAD_BYTES + capacity);
     }
-    return BoundedStore.addressOf(staging);
+    return BoundedStore.addressOf(staging) + LEAD_BYTES;
   }
 
   /** Covers nothing, and lets go of the memory that it covered. */
