@@ -19,5 +19,6 @@ module io.ferrylog {
   exports io.ferrylog.agrona;
   exports io.ferrylog.chronicle;
   exports io.ferrylog.error;
+  exports io.ferrylog.stream;
   exports io.ferrylog.testkit;
 }

@@ -61,6 +61,11 @@ final class ReadOnlyWal implements WalView {
   }
 
   @Override
+  public long bytesBetween(long fromLsn, long toLsn) {
+    return Reads.bytesBetween(log, fromLsn, Math.min(toLsn, durableLsn()));
+  }
+
+  @Override
   public boolean isDurable(long lsn) {
     return Reads.isDurable(currentOrLast(), lsn);
   }

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import javax.management.Attribute;
 import javax.management.AttributeList;
@@ -72,10 +73,12 @@ final class StatsBean implements DynamicMBean {
               "The thread that is making that append, or empty",
               s -> s.oldestUnfinishedThread().orElse("")));
 
-  private final Wal wal;
+  private final Supplier<WalStats> source;
+  private final String description;
 
-  StatsBean(Wal wal) {
-    this.wal = wal;
+  StatsBean(Supplier<WalStats> source, String description) {
+    this.source = source;
+    this.description = description;
   }
 
   private static Figure number(String name, String description, ToLongFunction<WalStats> value) {
@@ -97,13 +100,13 @@ final class StatsBean implements DynamicMBean {
   @Override
   public Object getAttribute(String name) throws AttributeNotFoundException {
     Figure figure = find(name).orElseThrow(() -> new AttributeNotFoundException(name));
-    return figure.value().apply(wal.stats());
+    return figure.value().apply(source.get());
   }
 
   /** Takes one snapshot for all, so that the frontiers are in order. */
   @Override
   public AttributeList getAttributes(String[] names) {
-    WalStats stats = wal.stats();
+    WalStats stats = source.get();
     AttributeList found = new AttributeList();
     for (String name : names) {
       find(name).ifPresent(figure -> found.add(new Attribute(name, figure.value().apply(stats))));
@@ -131,8 +134,7 @@ final class StatsBean implements DynamicMBean {
   public MBeanInfo getMBeanInfo() {
     MBeanAttributeInfo[] attributes =
         FIGURES.stream().map(StatsBean::describe).toArray(MBeanAttributeInfo[]::new);
-    return new MBeanInfo(
-        Wal.class.getName(), "The log in " + wal.directory(), attributes, null, null, null);
+    return new MBeanInfo(Wal.class.getName(), description, attributes, null, null, null);
   }
 
   private static MBeanAttributeInfo describe(Figure figure) {

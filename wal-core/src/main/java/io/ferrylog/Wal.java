@@ -26,6 +26,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.UUID;
@@ -146,7 +147,7 @@ public final class Wal implements WalView, WalAppender {
   private static Wal start(
       LogDirectory log, Opener.IfAbsent ifAbsent, WalOptions options, Clock clock)
       throws IOException {
-    Host host = new Host(log.path(), options.threadFactory(), clock);
+    Host host = new Host(log.path(), options.threadFactory().orElse(null), clock);
     return Opener.open(log, ifAbsent, options.settings(), host, Wal::new);
   }
 
@@ -447,6 +448,11 @@ public final class Wal implements WalView, WalAppender {
   }
 
   @Override
+  public long bytesBetween(long fromLsn, long toLsn) {
+    return Reads.bytesBetween(log.durable(), fromLsn, Math.min(toLsn, nextLsn()));
+  }
+
+  @Override
   public boolean isDurable(long lsn) {
     return Reads.isDurable(log.durable(), lsn);
   }
@@ -649,6 +655,16 @@ public final class Wal implements WalView, WalAppender {
    */
   public long backup(Path target) throws IOException {
     return log.changes().backup(target);
+  }
+
+  /**
+   * Fails the log as a failed force does, unless it has failed before. It is for an engine whose
+   * memory no longer matches what it has appended, and that must acknowledge nothing more.
+   *
+   * @param cause what every {@link WalFailedException} and the failure listener are then given
+   */
+  public void fail(Throwable cause) {
+    log.context().health().fail(Objects.requireNonNull(cause, "cause"));
   }
 
   /** {@return what was found when this log was opened} */

@@ -3,6 +3,7 @@ package io.ferrylog;
 import java.lang.management.ManagementFactory;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import javax.management.InstanceAlreadyExistsException;
 import javax.management.InstanceNotFoundException;
 import javax.management.JMException;
@@ -38,6 +39,22 @@ public final class WalJmx implements AutoCloseable {
    */
   public static WalJmx register(Wal wal, String name) {
     Objects.requireNonNull(wal, "wal");
+    return register(new StatsBean(wal::stats, "The log in " + wal.directory()), name);
+  }
+
+  /**
+   * As {@link #register(Wal, String)}, for a log that is under something else.
+   *
+   * @param stats takes the figures, such as {@code streams::logStats}
+   * @param name the last part of the MBean's name
+   * @return the registration, which the caller closes
+   * @throws IllegalArgumentException if the name is empty or in use; nothing is registered
+   */
+  public static WalJmx register(Supplier<WalStats> stats, String name) {
+    return register(new StatsBean(Objects.requireNonNull(stats, "stats"), "A log"), name);
+  }
+
+  private static WalJmx register(StatsBean bean, String name) {
     if (name.isEmpty()) {
       throw new IllegalArgumentException("A log's JMX name cannot be empty");
     }
@@ -45,7 +62,7 @@ public final class WalJmx implements AutoCloseable {
     String fullName = "io.ferrylog:type=Wal,name=" + (plain ? name : ObjectName.quote(name));
     try {
       ObjectName objectName = new ObjectName(fullName);
-      ManagementFactory.getPlatformMBeanServer().registerMBean(new StatsBean(wal), objectName);
+      ManagementFactory.getPlatformMBeanServer().registerMBean(bean, objectName);
       return new WalJmx(objectName);
     } catch (InstanceAlreadyExistsException e) {
       throw new IllegalArgumentException(

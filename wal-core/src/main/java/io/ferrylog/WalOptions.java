@@ -35,7 +35,7 @@ public final class WalOptions {
   private final int maxRecordBytes;
   private final long maxLogBytes;
   private final long headroomBytes;
-  private final long maxSpareBytes;
+  private final @Nullable Long maxSpareBytes;
   private final Duration flushInterval;
   private final long flushAfterBytes;
   private final @Nullable Boolean directIo;
@@ -54,7 +54,7 @@ public final class WalOptions {
     maxRecordBytes = builder.maxRecordBytes;
     maxLogBytes = builder.maxLogBytes;
     headroomBytes = builder.headroomBytes;
-    maxSpareBytes = builder.maxSpareBytes != null ? builder.maxSpareBytes : 4 * segmentBytes;
+    maxSpareBytes = builder.maxSpareBytes;
     flushInterval = builder.flushInterval;
     flushAfterBytes = builder.flushAfterBytes;
     directIo = builder.directIo;
@@ -81,6 +81,11 @@ public final class WalOptions {
   /** {@return a builder that starts from the defaults} */
   public static Builder builder() {
     return new Builder();
+  }
+
+  /** {@return a builder that starts from these options} What was left to the log still is. */
+  public Builder toBuilder() {
+    return new Builder(this);
   }
 
   /** {@return the size of a full-grown segment file} */
@@ -110,7 +115,7 @@ public final class WalOptions {
 
   /** {@return how much of the freed segments is kept for reuse} */
   public long maxSpareBytes() {
-    return maxSpareBytes;
+    return maxSpareBytes != null ? maxSpareBytes : 4 * segmentBytes;
   }
 
   /** {@return the longest time before a force begins for a record that nobody waits for} */
@@ -157,15 +162,16 @@ public final class WalOptions {
     return Optional.ofNullable(archiveTimeout);
   }
 
-  @Nullable ThreadFactory threadFactory() {
-    return threadFactory;
+  /** {@return what makes the log's threads, if that was set} */
+  public Optional<ThreadFactory> threadFactory() {
+    return Optional.ofNullable(threadFactory);
   }
 
   LogSettings settings() {
     return new LogSettings(
         new StoreSettings(
             segmentBytes,
-            maxSpareBytes,
+            maxSpareBytes(),
             headroomBytes,
             directIo,
             preallocate,
@@ -209,7 +215,7 @@ public final class WalOptions {
         bufferBytes,
         maxRecordBytes,
         maxLogBytes,
-        maxSpareBytes,
+        maxSpareBytes(),
         flushInterval,
         flushAfterBytes,
         Objects.toString(directIo, "auto"),
@@ -246,6 +252,26 @@ public final class WalOptions {
     private @Nullable Duration archiveTimeout;
 
     private Builder() {}
+
+    private Builder(WalOptions options) {
+      segmentBytes = options.segmentBytes;
+      bufferBytes = options.bufferBytes;
+      maxRecordBytes = options.maxRecordBytes;
+      maxLogBytes = options.maxLogBytes;
+      headroomBytes = options.headroomBytes;
+      maxSpareBytes = options.maxSpareBytes;
+      flushInterval = options.flushInterval;
+      flushAfterBytes = options.flushAfterBytes;
+      directIo = options.directIo;
+      sharedBuffer = options.sharedBuffer;
+      preallocate = options.preallocate;
+      maxPendingFutures = options.maxPendingFutures;
+      threadFactory = options.threadFactory;
+      callbackExecutor = options.callbackExecutor;
+      failureListener = options.failureListener;
+      archiver = options.archiver;
+      archiveTimeout = options.archiveTimeout;
+    }
 
     /**
      * Sets the size that segment files grow to, which is the unit in which space is freed and

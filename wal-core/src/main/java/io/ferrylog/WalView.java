@@ -50,6 +50,16 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
   long durableLsn();
 
   /**
+   * Says how much the records between two positions take in the log, with no read of a file. That
+   * is how far a replica lags, for one.
+   *
+   * @param fromLsn a position; records that were given up do not count
+   * @param toLsn a later position
+   * @return their bytes with their headers, or 0 if the second position is not the later one
+   */
+  long bytesBetween(long fromLsn, long toLsn);
+
+  /**
    * Says whether a record survives a power cut, without waiting.
    *
    * @param lsn what an append returned

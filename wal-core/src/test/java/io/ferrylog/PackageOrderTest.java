@@ -23,6 +23,8 @@ class PackageOrderTest {
           "io.ferrylog.cli",
           "io.ferrylog.testkit",
           "io.ferrylog.internal.simulation",
+          "io.ferrylog.stream",
+          "io.ferrylog.internal.stream",
           "io.ferrylog.agrona",
           "io.ferrylog.chronicle",
           "io.ferrylog",
@@ -76,6 +78,18 @@ class PackageOrderTest {
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(Files.class, FileChannel.class, File.class)
+        .check(SOURCE);
+  }
+
+  @Test
+  void streamsAreALayerOnThePublicApi() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.ferrylog..stream")
+        .should()
+        .dependOnClassesThat(
+            resideInAnyPackage("io.ferrylog.internal..")
+                .and(not(resideInAnyPackage("..stream", "..runtime", "..disk"))))
         .check(SOURCE);
   }
 }

@@ -16,6 +16,11 @@ public final class Reads {
     return lsn > 0 && lsn < log.endLsn() && !log.chain().isInGap(lsn);
   }
 
+  public static long bytesBetween(ReadableLog log, long fromLsn, long toLsn) {
+    Chain chain = log.chain();
+    return chain.bytesBetween(Math.max(fromLsn, chain.startLsn()), toLsn);
+  }
+
   public static Cursor fromStart(ReadableLog log) throws IOException {
     log.checkUsable();
     return ForwardCursor.atStart(log);

@@ -12,6 +12,11 @@ import org.jspecify.annotations.Nullable;
 public record Host(Path directory, @Nullable ThreadFactory threadFactory, Clock clock) {
   private static final System.Logger LOGGER = System.getLogger("io.ferrylog");
 
+  /** Returns a worker that is none of a log's own, and has not been started. */
+  public Worker newWorker(String role) {
+    return new Worker(this, role, new Counters());
+  }
+
   /** Returns a thread that has not been started. */
   Thread newThread(String role, Runnable body) {
     if (threadFactory == null) {

@@ -34,7 +34,7 @@ public final class IoTask<T> {
   public static <T> T onOwnThread(Host host, String role, Body<T> body, Closeable undo)
       throws IOException {
     IoTask<T> task = new IoTask<>();
-    Worker worker = new Worker(host, role, new Counters());
+    Worker worker = host.newWorker(role);
     worker.start(() -> task.result = body.call(), error -> task.undo(undo, error));
     while (true) {
       try {

@@ -1,0 +1,84 @@
+package io.ferrylog.internal.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+
+/**
+ * A record about one stream. It is stored as its kind, the stream's id, as many indexes as the kind
+ * has, and the data. The numbers are {@link Varints}.
+ *
+ * @param streamId from 1; no two streams in the retained log have the same
+ * @param index an entry's, or the stream's first
+ * @param data a payload, a name in UTF-8, metadata, or nothing; its position is left alone
+ */
+public record Change(Kind kind, long streamId, long index, long nextIndex, ByteBuffer data) {
+  static final int MAX_HEADER_BYTES = 1 + 3 * Varints.MAX_BYTES;
+
+  static Change head(long streamId, long firstIndex, long nextIndex, String name) {
+    return new Change(
+        Kind.HEAD, streamId, firstIndex, nextIndex, ByteBuffer.wrap(name.getBytes(UTF_8)));
+  }
+
+  static Change entry(long streamId, long index, ByteBuffer payload) {
+    return new Change(Kind.ENTRY, streamId, index, 0, payload);
+  }
+
+  static Change bounds(long streamId, long firstIndex, long nextIndex) {
+    return new Change(Kind.BOUNDS, streamId, firstIndex, nextIndex, ByteBuffer.allocate(0));
+  }
+
+  static Change metadata(long streamId, ByteBuffer value) {
+    return new Change(Kind.METADATA, streamId, 0, 0, value);
+  }
+
+  static Change delete(long streamId) {
+    return new Change(Kind.DELETE, streamId, 0, 0, ByteBuffer.allocate(0));
+  }
+
+  /** Returns the record that moves this entry. */
+  Change moved() {
+    return new Change(Kind.MOVED, streamId, index, 0, data);
+  }
+
+  /** Takes the buffer, whose rest becomes the data. It throws a runtime exception for nonsense. */
+  public static Change parse(ByteBuffer record) {
+    Kind kind = Kind.of(record);
+    if (kind == null || kind == Kind.FRONT || kind == Kind.INDEX) {
+      throw new IllegalArgumentException("It is no change of a stream");
+    }
+    record.get();
+    long streamId = Varints.get(record);
+    long index = kind.indexes > 0 ? Varints.get(record) : 0;
+    long nextIndex = kind.indexes > 1 ? Varints.get(record) : 0;
+    if (streamId == 0
+        || (kind.indexes > 0 && (index == 0 || index > Rules.MAX_INDEX))
+        || (kind.indexes > 1 && (nextIndex < index || nextIndex > Rules.MAX_INDEX))) {
+      throw new IllegalArgumentException("A number is out of range");
+    }
+    return new Change(kind, streamId, index, nextIndex, record);
+  }
+
+  /** Returns the name in a head. */
+  public String name() {
+    return UTF_8.decode(data.duplicate()).toString();
+  }
+
+  /** Returns the record in two parts, so that the data need not be copied. */
+  ByteBuffer[] parts() {
+    return new ByteBuffer[] {putHeader(ByteBuffer.allocate(MAX_HEADER_BYTES)).flip(), data};
+  }
+
+  ByteBuffer encode() {
+    ByteBuffer record = ByteBuffer.allocate(MAX_HEADER_BYTES + data.remaining());
+    return putHeader(record).put(data.duplicate()).flip();
+  }
+
+  private ByteBuffer putHeader(ByteBuffer target) {
+    Varints.put(target.put(kind.code()), streamId);
+    if (kind.indexes > 0) {
+      Varints.put(target, index);
+    }
+    return kind.indexes > 1 ? Varints.put(target, nextIndex) : target;
+  }
+}

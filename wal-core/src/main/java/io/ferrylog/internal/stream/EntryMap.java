@@ -1,0 +1,124 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+import java.util.Collection;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the entries of one stream lie. It can have holes, as it does during a replay, which meets
+ * an old entry's copy after newer entries. For one thread at a time.
+ */
+final class EntryMap {
+  /** By first index. */
+  private final NavigableMap<Long, Run> runs = new TreeMap<>();
+
+  /** The last of the runs, which spares an append the search. */
+  private @Nullable Run last;
+
+  private long count;
+  private long bytes;
+
+  long count() {
+    return count;
+  }
+
+  /** Returns what the entries take in the log. */
+  long bytes() {
+    return bytes;
+  }
+
+  /** Returns the index after the highest that it has, or 0. */
+  long endIndex() {
+    return last == null ? 0 : last.nextIndex();
+  }
+
+  /** Returns the runs in the order of their indexes, to be read before the next change. */
+  Collection<Run> runs() {
+    return runs.values();
+  }
+
+  /** Returns {@link Wal#NO_LSN} if it has no such entry. */
+  long lsnOf(long index) {
+    Run run = runAtOrBefore(index);
+    return run == null || index >= run.nextIndex() ? Wal.NO_LSN : run.cursorAt(index).lsn;
+  }
+
+  private @Nullable Run runAtOrBefore(long index) {
+    if (last == null || index >= last.firstIndex()) {
+      return last;
+    }
+    Map.Entry<Long, Run> floor = runs.floorEntry(index);
+    return floor == null ? null : floor.getValue();
+  }
+
+  /** Adds an entry, or replaces its place. */
+  void put(long index, Place place) {
+    if (last != null && last.tryAdd(index, place)) {
+      count++;
+      bytes += place.bytes();
+    } else {
+      put(Run.of(index, place));
+    }
+  }
+
+  /** Adds entries, or replaces their places. It keeps the run. */
+  void put(Run run) {
+    remove(run.firstIndex(), run.nextIndex());
+    Run before = runAtOrBefore(run.firstIndex());
+    if (before != null && before.tryAdd(run)) {
+      count += run.count();
+      bytes += run.bytes();
+    } else {
+      insert(run);
+    }
+  }
+
+  private void insert(Run run) {
+    runs.put(run.firstIndex(), run);
+    count += run.count();
+    bytes += run.bytes();
+    if (run.firstIndex() >= endIndex()) {
+      last = run;
+    }
+  }
+
+  /** Removes whatever it has from one index up to another. */
+  void remove(long fromIndex, long toIndex) {
+    while (fromIndex < Math.min(toIndex, endIndex())) {
+      Run run = runAtOrBefore(toIndex - 1);
+      if (run == null || run.nextIndex() <= fromIndex) {
+        return;
+      }
+      delete(run);
+      if (run.firstIndex() < fromIndex) {
+        insert(run.slice(run.firstIndex(), fromIndex));
+      }
+      if (run.nextIndex() > toIndex) {
+        insert(run.slice(toIndex, run.nextIndex()));
+      }
+    }
+  }
+
+  private void delete(Run run) {
+    runs.remove(run.firstIndex());
+    count -= run.count();
+    bytes -= run.bytes();
+    if (run.nextIndex() == endIndex()) {
+      last = runs.isEmpty() ? null : runs.lastEntry().getValue();
+    }
+  }
+
+  /** Returns the lowest index from which it has every entry up to this one. */
+  long unbrokenFrom(long toIndex) {
+    long index = toIndex;
+    for (Run run : runs.descendingMap().values()) {
+      if (run.nextIndex() == index) {
+        index = run.firstIndex();
+      }
+    }
+    return index;
+  }
+}

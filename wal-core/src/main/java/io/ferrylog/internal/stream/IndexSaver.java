@@ -1,0 +1,115 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFullException;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Saves where the records lie that have come since the last save, so that an opening replays only
+ * what has come since this one. Streams go on changing meanwhile: the replay starts where the save
+ * began, and so puts right whatever it has seen of that.
+ *
+ * <p>A save describes records that lie before it. So once the front passes it, nothing in it is
+ * needed, and no save is ever copied or merged. For one thread at a time.
+ */
+final class IndexSaver {
+  /** Keeps the cost of a save, which names each stream that has changed, near 1% of the log. */
+  private static final long BYTES_FOR_EACH_STREAM = 4 << 10;
+
+  private static final long MAX_INTERVAL_BYTES = 256 << 20;
+
+  private final Wal wal;
+  private final StreamTable table;
+  private final Anchorage anchorage;
+  private final Sizes sizes;
+  private volatile long dueLsn;
+
+  IndexSaver(Wal wal, StreamTable table, Anchorage anchorage, Sizes sizes) {
+    this.wal = wal;
+    this.table = table;
+    this.anchorage = anchorage;
+    this.sizes = sizes;
+    this.dueLsn = wal.nextLsn() + intervalBytes() - tailBytes();
+  }
+
+  /** Returns whether a save may be due, now that the log has this LSN. Any thread may call it. */
+  boolean isDueAt(long lsn) {
+    return lsn >= dueLsn;
+  }
+
+  private long intervalBytes() {
+    long forStreams = Math.min(BYTES_FOR_EACH_STREAM * table.size(), MAX_INTERVAL_BYTES);
+    return Math.max(sizes.saveBytes(), forStreams);
+  }
+
+  private long tailBytes() {
+    return wal.bytesBetween(anchorage.anchor().tailLsn(), wal.nextLsn());
+  }
+
+  void saveIfDue() throws IOException {
+    long leftBytes = intervalBytes() - tailBytes();
+    dueLsn = wal.nextLsn() + (leftBytes > 0 ? leftBytes : intervalBytes());
+    if (leftBytes <= 0) {
+      save();
+    }
+  }
+
+  void saveBeforeClosing() throws IOException {
+    if (tailBytes() >= sizes.saveBytes() / 16) {
+      save();
+    }
+  }
+
+  private void save() throws IOException {
+    long fromLsn = anchorage.anchor().tailLsn();
+    Save save = new Save(wal.nextLsn());
+    try {
+      for (StreamState stream : table.all()) {
+        stream.turn.awaitSettled(); // or a record from before the save could be missed
+        save.addAll(stream.describeFrom(fromLsn));
+      }
+      save.addAll(table.deletions());
+      save.writeChunk();
+    } catch (WalFullException e) {
+      return; // An opening then replays more.
+    }
+    anchorage.addSave(save.chunks);
+  }
+
+  /** One save, in chunks that are small enough not to hold up a commit. */
+  private final class Save {
+    private final long savedLsn;
+    private final long chunkBytes = Math.min(sizes.worthBytes(), 32 << 10);
+    private final ByteArrayOutputStream items = new ByteArrayOutputStream();
+    private long previousLsn = anchorage.anchor().indexLsn();
+    final List<Anchorage.Saved> chunks = new ArrayList<>();
+
+    Save(long savedLsn) {
+      this.savedLsn = savedLsn;
+    }
+
+    void addAll(Iterable<IndexChunk.Item> more) throws WalException {
+      for (IndexChunk.Item item : more) {
+        ByteBuffer encoded = item.encode();
+        if (items.size() + encoded.remaining() > chunkBytes) {
+          writeChunk();
+        }
+        items.write(encoded.array(), encoded.arrayOffset(), encoded.remaining());
+      }
+    }
+
+    void writeChunk() throws WalException {
+      ByteBuffer[] parts =
+          new IndexChunk(previousLsn, savedLsn, ByteBuffer.wrap(items.toByteArray())).parts();
+      previousLsn = wal.append(parts);
+      Place place = Place.of(previousLsn, parts[0].remaining() + parts[1].remaining());
+      chunks.add(new Anchorage.Saved(place, savedLsn));
+      items.reset();
+    }
+  }
+}

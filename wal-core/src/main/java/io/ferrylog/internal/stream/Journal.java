@@ -1,0 +1,107 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalAppender;
+import io.ferrylog.error.WalException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Appends records and applies them, for those who hold the turns of their streams.
+ *
+ * <p>An error between the two leaves a record in the log that memory lacks, and every later record
+ * of that stream would be built on the wrong state. So it fails the log.
+ */
+final class Journal {
+  /** The longest that a call with a timeout waits for room while it holds a turn. */
+  private static final long MAX_WAIT_IN_TURN_NANOS = 20_000_000;
+
+  private final Wal wal;
+  private final StreamTable table;
+  private final AtomicLong deadBytes = new AtomicLong();
+
+  /** Stored before the log is told, which takes a call that the stack may have no room for. */
+  private volatile @Nullable Throwable doubt;
+
+  Journal(Wal wal, StreamTable table) {
+    this.wal = wal;
+    this.table = table;
+  }
+
+  /** Returns a count that rises with each byte that a change leaves unneeded. */
+  long deadBytes() {
+    return deadBytes.get();
+  }
+
+  /** Throws if the log has failed, or should have. */
+  void checkSound() throws WalException {
+    Throwable error = doubt;
+    if (error != null) {
+      wal.fail(error);
+      wal.sync(Wal.NO_LSN);
+    }
+  }
+
+  /** Writes one record, and returns its size: 0 if a call with a timeout found no room at once. */
+  int write(StreamState stream, Change change, WalAppender appender, Patience patience)
+      throws WalException {
+    checkSound();
+    ByteBuffer[] parts = change.parts();
+    int length = parts[0].remaining() + parts[1].remaining();
+    try {
+      long lsn =
+          patience.isEndless() ? appender.append(parts) : appender.tryAppend(parts, Duration.ZERO);
+      if (lsn == Wal.NO_LSN) {
+        return 0;
+      }
+      Place place = Place.of(lsn, length);
+      table.apply(stream, change, place);
+      return place.bytes();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return 0;
+    } catch (RuntimeException | Error e) {
+      doubt = e;
+      wal.fail(e);
+      throw e;
+    }
+  }
+
+  /**
+   * Writes a plan's records as a batch. It returns false if a call with a timeout found no room.
+   */
+  boolean write(Plan plan, Patience patience) throws WalException {
+    checkSound();
+    WalAppender appender = plan.onlyRemoves() ? wal.usingHeadroom() : wal;
+    List<ByteBuffer> records = plan.steps().stream().map(step -> step.change().encode()).toList();
+    Duration wait = Duration.ofNanos(Math.min(patience.nanosLeft(), MAX_WAIT_IN_TURN_NANOS));
+    try {
+      long[] lsns =
+          patience.isEndless() ? appender.appendAll(records) : appender.tryAppendAll(records, wait);
+      for (int i = 0; i < lsns.length; i++) {
+        apply(plan.steps().get(i), Place.of(lsns[i], records.get(i).remaining()));
+      }
+      return lsns.length == records.size();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    } catch (RuntimeException | Error e) {
+      doubt = e;
+      wal.fail(e);
+      throw e;
+    }
+  }
+
+  private void apply(Plan.Step step, Place place) {
+    if (step.change().kind() == Kind.BOUNDS) {
+      step.stream().durableIndex(wal.durableLsn()); // while the entries that show it are there
+    }
+    long dead = table.apply(step.stream(), step.change(), place);
+    if (dead > 0) {
+      deadBytes.addAndGet(dead);
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.error.WalException;
+import io.ferrylog.internal.runtime.Backoff;
+import io.ferrylog.internal.runtime.Clock;
+
+/**
+ * Spreads copying thinly over the application's commits, each of which waits for whatever is before
+ * it in the log. It does not slow copying while nobody else appends, while an append waits for
+ * room, or below the rate at which the application fills the log.
+ */
+final class Pacer {
+  private static final long SLICE_BYTES = 16 << 10;
+  private static final long PAUSE_NANOS = 1_000_000;
+  private static final long QUIET_NANOS = 50_000_000;
+
+  private final Wal wal;
+  private final Upkeep upkeep;
+  private long sliceStartLsn;
+  private long sliceBytes;
+  private long othersSeenNanos = Clock.SYSTEM.nanoTime();
+
+  /** What others have appended and copying has not yet matched. */
+  private long creditBytes;
+
+  Pacer(Wal wal, Upkeep upkeep) {
+    this.wal = wal;
+    this.upkeep = upkeep;
+    this.sliceStartLsn = wal.nextLsn();
+  }
+
+  /** Is called after each copy, with no turn held. It throws once the log closes. */
+  void pace(long copiedBytes) throws WalException {
+    upkeep.checkRunning();
+    sliceBytes += copiedBytes;
+    if (sliceBytes < SLICE_BYTES) {
+      return;
+    }
+    long nextLsn = wal.nextLsn();
+    long nowNanos = Clock.SYSTEM.nanoTime();
+    long othersBytes = wal.bytesBetween(sliceStartLsn, nextLsn) - sliceBytes;
+    othersSeenNanos = othersBytes > 0 ? nowNanos : othersSeenNanos;
+    creditBytes = Math.max(0, creditBytes) + othersBytes - sliceBytes;
+    sliceStartLsn = nextLsn;
+    sliceBytes = 0;
+    if (creditBytes < 0 && nowNanos - othersSeenNanos < QUIET_NANOS && !upkeep.isFull()) {
+      Backoff.sleep(Clock.SYSTEM, PAUSE_NANOS);
+    }
+  }
+}

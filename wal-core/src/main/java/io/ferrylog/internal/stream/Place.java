@@ -1,0 +1,26 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+
+/**
+ * Where a record lies in the log.
+ *
+ * @param bytes what it takes there, with its frame
+ */
+record Place(long lsn, int bytes) {
+  static final Place NONE = new Place(Wal.NO_LSN, 0);
+
+  private static final int FRAME_BYTES = 8;
+
+  static Place of(long lsn, int payloadBytes) {
+    return new Place(lsn, FRAME_BYTES + payloadBytes);
+  }
+
+  boolean isBefore(long otherLsn) {
+    return lsn != Wal.NO_LSN && lsn < otherLsn;
+  }
+
+  boolean isFrom(long otherLsn) {
+    return lsn != Wal.NO_LSN && lsn >= otherLsn;
+  }
+}

@@ -1,0 +1,58 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalReader;
+import io.ferrylog.WalView;
+import io.ferrylog.error.WalIncompatibleException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+
+/** Tells a log of streams from a plain one. */
+public final class Recognition {
+  private Recognition() {}
+
+  /** Returns whether streams have written this log. An empty one has not been. */
+  public static boolean holdsStreams(WalView log) throws IOException {
+    if (log.lastCheckpoint().isPresent()) {
+      return Anchor.of(log) != null;
+    }
+    // It was restored from an archive, or its creation was cut short. If the archive was pruned, it
+    // starts anywhere, so the records up to the first sure sign must at least look right.
+    try (WalReader reader = log.reader()) {
+      while (reader.next()) {
+        if (Front.parse(reader.payload()) != null) {
+          return true;
+        }
+        if (log.startsAtFirstRecord() || Kind.of(reader.payload()) == null) {
+          break;
+        }
+      }
+      return false;
+    }
+  }
+
+  /** Throws unless the log holds streams, or has never held anything. */
+  static void check(WalView log) throws IOException {
+    boolean isNew =
+        log.startsAtFirstRecord()
+            && log.bytesBetween(log.firstLsn(), log.durableLsn()) == 0
+            && log.lastCheckpoint().isEmpty()
+            && log.holds().isEmpty();
+    if (!isNew && !holdsStreams(log)) {
+      throw new WalIncompatibleException(
+          log.directory() + " holds a plain log, and not streams. Open it with Wal.open");
+    }
+  }
+
+  /** Refuses a plain log before it is opened for writing, which would start an epoch in it. */
+  static void checkBeforeOpening(Path directory) throws WalIncompatibleException {
+    try (WalView log = Wal.openReadOnly(directory)) {
+      check(log);
+    } catch (WalIncompatibleException e) {
+      throw e;
+    } catch (IOException | UncheckedIOException e) {
+      // There is no log yet, or the opening will say what is wrong with it.
+    }
+  }
+}

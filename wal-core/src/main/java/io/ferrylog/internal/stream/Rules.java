@@ -1,0 +1,61 @@
+package io.ferrylog.internal.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+
+/** The limits of names, indexes and metadata. */
+public final class Rules {
+  static final long MAX_INDEX = 1L << 62;
+  static final int MAX_STREAMS = 10_000_000;
+
+  private static final int MAX_NAME_BYTES = 1024;
+  private static final int MAX_METADATA_BYTES = 64 << 10;
+  private static final int SHOWN_CHARS = 40;
+
+  private Rules() {}
+
+  public static String checkName(String name) {
+    if (name.isEmpty()) {
+      throw new IllegalArgumentException("A stream's name cannot be empty");
+    }
+    if (name.length() > MAX_NAME_BYTES || name.getBytes(UTF_8).length > MAX_NAME_BYTES) {
+      throw new IllegalArgumentException(
+          "A stream's name has at most "
+              + MAX_NAME_BYTES
+              + " bytes of UTF-8, unlike \""
+              + name.substring(0, SHOWN_CHARS)
+              + "...\"");
+    }
+    if (!UTF_8.newEncoder().canEncode(name)) {
+      throw new IllegalArgumentException(
+          "A stream's name must be valid Unicode, but \"" + name + "\" has half a surrogate pair");
+    }
+    return name;
+  }
+
+  static void checkMetadata(ByteBuffer value) {
+    if (value.remaining() > MAX_METADATA_BYTES) {
+      throw new IllegalArgumentException(
+          "A stream's metadata has at most "
+              + MAX_METADATA_BYTES
+              + " bytes, not "
+              + value.remaining());
+    }
+  }
+
+  static void checkIndex(long index) {
+    if (index < 1 || index > MAX_INDEX) {
+      throw new IllegalArgumentException("An index is from 1 to 2^62, not " + index);
+    }
+  }
+
+  /** Says what a stream has, for a message. */
+  static String describe(String name, long firstIndex, long nextIndex) {
+    String what =
+        firstIndex == nextIndex
+            ? "is empty, and its next index is " + nextIndex
+            : "has the entries from " + firstIndex + " to " + (nextIndex - 1);
+    return "stream \"" + name + "\" " + what;
+  }
+}

@@ -1,0 +1,42 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.WalView;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** Streams as their readers see them, in a log that is open for writing or only for reading. */
+public sealed interface StreamLog extends Closeable permits WritableStreams, ObservedStreams {
+  WalView view();
+
+  /** Returns the streams, with every change that this kind of opening can see by now. */
+  StreamTable table() throws IOException;
+
+  /** Reads a record that {@link #table} has shown, durable or not. */
+  ByteBuffer read(long lsn) throws IOException;
+
+  /** Throws if the log is closed or has failed. */
+  void checkRunning() throws IOException;
+
+  /** Returns how long a reader may wait before it looks again by itself. */
+  long pollNanos();
+
+  /** As {@link #table}, for methods that declare no exception. */
+  default StreamTable tableUnchecked() {
+    try {
+      return table();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Returns the figures of each stream that exists, in no order. */
+  default List<StreamState.Summary> summaries() {
+    return tableUnchecked().all().stream()
+        .map(StreamState::summary)
+        .filter(StreamState.Summary::exists)
+        .toList();
+  }
+}

@@ -1,0 +1,40 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/** Makes streams open again whose log has lost records that they need. */
+public final class StreamSalvage {
+  private StreamSalvage() {}
+
+  /** Returns the names of the streams that have lost their oldest entries or their name. */
+  public static SortedSet<String> run(Path directory, WalOptions options) throws IOException {
+    Sizes sizes = Sizes.of(options);
+    Recognition.checkBeforeOpening(directory);
+    Wal.salvage(directory);
+    try (Wal wal = Wal.openExisting(directory, sizes.applyTo(options))) {
+      Replay replay = Replay.of(wal);
+      StreamTable table = replay.table();
+      Journal journal = new Journal(wal, table);
+      SortedSet<String> names = new TreeSet<>();
+      for (StreamState stream : replay.brokenStreams()) {
+        Change head = stream.headOfWhatIsLeft(unusedName(table, "lost-" + stream.id()));
+        journal.write(stream, head, wal.usingHeadroom(), Patience.endless());
+        names.add(head.name());
+      }
+      Anchor anchor = replay.anchor();
+      new Anchorage(wal, table, journal, anchor, List.of()).moveFront(anchor.frontLsn());
+      return Collections.unmodifiableSortedSet(names);
+    }
+  }
+
+  private static String unusedName(StreamTable table, String wanted) {
+    return table.get(wanted) == null ? wanted : unusedName(table, wanted + "+");
+  }
+}

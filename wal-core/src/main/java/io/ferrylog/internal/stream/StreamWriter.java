@@ -1,0 +1,186 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalStats;
+import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFullException;
+import io.ferrylog.internal.runtime.Clock;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes the application's changes. Any thread may call it. A change that finds the log full gives
+ * its turns back before it waits, since the reclaimer and truncations need them to make room.
+ */
+public final class StreamWriter {
+  /** What an append returns when there was no room in time. */
+  public static final long NO_INDEX = 0;
+
+  /** How long a call without a timeout waits for space to be reclaimed. */
+  private static final long RECLAIM_PATIENCE_NANOS = 10_000_000_000L;
+
+  /** How often a call with a timeout tries a full log, whose disk another program may free. */
+  private static final long RETRY_NANOS = 200_000_000;
+
+  private final Wal wal;
+  private final StreamTable table;
+  private final Journal journal;
+  private final Upkeep upkeep;
+  private final Sizes sizes;
+
+  StreamWriter(Wal wal, StreamTable table, Journal journal, Upkeep upkeep, Sizes sizes) {
+    this.wal = wal;
+    this.table = table;
+    this.journal = journal;
+    this.upkeep = upkeep;
+    this.sizes = sizes;
+  }
+
+  /** Appends one entry and returns its index, or {@link #NO_INDEX}. */
+  public long append(Handle handle, ByteBuffer payload, Patience patience) throws WalException {
+    sizes.checkPayload("An entry", payload.remaining());
+    StreamState stream = handle.state();
+    long index = stream == null ? NO_INDEX : appendWhileThereIsRoom(stream, payload, patience);
+    if (index != NO_INDEX) {
+      return index;
+    }
+    long[] indexes = apply(List.of(Edit.append(handle.name(), payload)), patience);
+    return indexes == null ? NO_INDEX : indexes[0];
+  }
+
+  /** The usual case of {@link #apply}, with no plan and no copy. */
+  private long appendWhileThereIsRoom(StreamState stream, ByteBuffer payload, Patience patience)
+      throws WalException {
+    long[] index = {NO_INDEX};
+    Turn.Action append =
+        () -> {
+          index[0] = stream.nextIndex();
+          return stream.id() != 0
+              && index[0] < Rules.MAX_INDEX
+              && journal.write(stream, Change.entry(stream.id(), index[0], payload), wal, patience)
+                  > 0;
+        };
+    try {
+      if (!stream.turn.hold(patience, append)) {
+        return NO_INDEX;
+      }
+    } catch (WalFullException e) {
+      return NO_INDEX;
+    }
+    upkeep.noteChange(stream.lastLsn());
+    return index[0];
+  }
+
+  /** Makes changes atomically, for a call without a timeout. */
+  public long[] apply(List<Edit> edits) throws WalException {
+    return Objects.requireNonNull(apply(edits, Patience.endless()));
+  }
+
+  /** Makes changes atomically. It returns the entries' indexes, or null if the time ran out. */
+  public long @Nullable [] apply(List<Edit> edits, Patience patience) throws WalException {
+    sizes.checkPayload(
+        "A batch",
+        edits.stream()
+            .filter(edit -> edit.verb() == Edit.Verb.APPEND)
+            .mapToLong(edit -> edit.data().remaining())
+            .sum());
+    long[] indexes = patience.isEndless() ? applyOrRefuse(edits) : applyInTime(edits, patience);
+    upkeep.noteChange(wal.nextLsn());
+    return indexes;
+  }
+
+  private long @Nullable [] applyOrRefuse(List<Edit> edits) throws WalException {
+    long startNanos = Clock.SYSTEM.nanoTime();
+    while (true) {
+      long frees = upkeep.frees();
+      try {
+        return attempt(edits, Patience.endless());
+      } catch (WalFullException e) {
+        long leftNanos = Clock.SYSTEM.nanosLeft(startNanos, RECLAIM_PATIENCE_NANOS);
+        if (leftNanos <= 0 || !upkeep.makeRoom(frees, leftNanos)) {
+          upkeep.checkRunning();
+          throw explain(e);
+        }
+      }
+    }
+  }
+
+  private WalFullException explain(WalFullException refusal) {
+    WalStats stats = wal.stats();
+    return new WalFullException(
+        "The log in "
+            + wal.directory()
+            + " is full, with "
+            + stats.retainedBytes()
+            + " bytes kept by: "
+            + stats.retainedBy().replace("checkpoint", "its streams")
+            + ". Truncate or delete some (the stats name the largest), or give it more room",
+        refusal);
+  }
+
+  private long @Nullable [] applyInTime(List<Edit> edits, Patience patience) throws WalException {
+    boolean isFull = false;
+    while (true) {
+      long frees = upkeep.frees();
+      long[] indexes = attempt(edits, isFull ? Patience.ofNanos(0) : patience);
+      if (indexes != null) {
+        return indexes;
+      }
+      isFull = wal.stats().full();
+      if (isFull) {
+        upkeep.press();
+        upkeep.awaitFreeing(frees, patience, RETRY_NANOS);
+      }
+      if (patience.isOver()) {
+        return null;
+      }
+    }
+  }
+
+  private long @Nullable [] attempt(List<Edit> edits, Patience patience) throws WalException {
+    List<String> names = edits.stream().map(Edit::name).distinct().sorted().toList();
+    while (true) {
+      upkeep.checkRunning();
+      Attempt attempt = new Attempt(names.stream().map(table::getOrAdd).toList(), edits, patience);
+      Turn.holdAll(
+          attempt.streams.stream().map(stream -> stream.turn).toArray(Turn[]::new),
+          patience,
+          attempt);
+      if (!attempt.metRetired) {
+        return attempt.indexes;
+      }
+    }
+  }
+
+  /** What is done while the turns are held. */
+  private final class Attempt implements Turn.Action {
+    final List<StreamState> streams;
+    private final List<Edit> edits;
+    private final Patience patience;
+    boolean metRetired;
+    long @Nullable [] indexes;
+
+    Attempt(List<StreamState> streams, List<Edit> edits, Patience patience) {
+      this.streams = streams;
+      this.edits = edits;
+      this.patience = patience;
+    }
+
+    @Override
+    public boolean run() throws WalException {
+      try {
+        metRetired = streams.stream().anyMatch(StreamState::isRetired);
+        if (!metRetired) {
+          Plan plan = new Plan(table, streams, edits);
+          long[] planned = plan.indexes();
+          indexes = journal.write(plan, patience) ? planned : null;
+        }
+        return indexes != null;
+      } finally {
+        streams.forEach(table::dropIfAbsent);
+      }
+    }
+  }
+}

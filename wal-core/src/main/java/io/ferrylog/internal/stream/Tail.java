@@ -1,0 +1,143 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalReader;
+import io.ferrylog.error.IndexUnavailableException;
+import io.ferrylog.error.LsnUnavailableException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a stream's durable entries in order, and follows it as it grows. For one thread. */
+public final class Tail implements AutoCloseable {
+  private final Handle handle;
+  private final StreamLog log;
+  private final Fetcher fetcher;
+  private long nextIndex;
+
+  /** The stream that it has read from, and the last of its cuts that it has looked at. */
+  private @Nullable StreamState state;
+
+  private StreamState.@Nullable Cut seenCut;
+
+  /** {@code fromIndex} is null for the stream's first entry, whichever that is. */
+  public Tail(Handle handle, @Nullable Long fromIndex) throws IOException {
+    this.handle = handle;
+    this.log = handle.log();
+    this.fetcher = new Fetcher(log.view());
+    log.checkRunning();
+    state = handle.stateIn(log.table());
+    seenCut = state == null ? null : state.lastCut();
+    long firstIndex = state == null ? 1 : state.firstIndex();
+    nextIndex = fromIndex == null ? firstIndex : fromIndex;
+    if (nextIndex < firstIndex || nextIndex > (state == null ? 1 : state.nextIndex())) {
+      throw handle.unavailable(nextIndex);
+    }
+  }
+
+  public long nextIndex() {
+    return nextIndex;
+  }
+
+  /** Returns the next entry's payload, valid until the next call; or null if none comes in time. */
+  public @Nullable ByteBuffer next(Patience patience) throws IOException, InterruptedException {
+    for (long freedLsn = Wal.NO_LSN; ; ) {
+      log.checkRunning();
+      // A view is caught up only when that is needed, since it costs a read of a file.
+      boolean isKnown = freedLsn == Wal.NO_LSN && state != null && nextIndex < state.nextIndex();
+      StreamState stream = isKnown ? state : follow();
+      long seenLsn = stream == null ? Wal.NO_LSN : stream.lastLsn();
+      StreamState.Address address = stream == null ? null : stream.find(nextIndex);
+      checkNotOvertaken();
+      try {
+        if (stream != null && address != null && isDurable(stream, address)) {
+          ByteBuffer payload = fetcher.fetch(address).data();
+          nextIndex++;
+          return payload;
+        }
+        if (patience.isOver()) {
+          patience.passOnInterrupt();
+          return null;
+        }
+        await(stream, seenLsn, address, patience);
+      } catch (LsnUnavailableException e) {
+        freedLsn = Handle.unlessTwice(freedLsn, Objects.requireNonNull(address), e);
+      }
+    }
+  }
+
+  /** Returns the stream that has the name now, which is another one after a deletion. */
+  private @Nullable StreamState follow() throws IOException {
+    StreamState now = handle.stateIn(log.table());
+    if (now != state) {
+      checkNoCut();
+      state = now;
+      seenCut = now == null ? null : now.lastCut();
+    }
+    return now;
+  }
+
+  /**
+   * After the look at the entry, so that one which has replaced an earlier one is never returned.
+   */
+  private void checkNotOvertaken() throws IndexUnavailableException {
+    checkNoCut();
+    if (state != null && nextIndex < state.firstIndex()) {
+      throw handle.unavailable(nextIndex);
+    }
+  }
+
+  private void checkNoCut() throws IndexUnavailableException {
+    for (StreamState.Cut cut = seenCut == null ? null : seenCut.later;
+        cut != null;
+        cut = cut.later) {
+      if (cut.fromIndex < nextIndex) {
+        throw new IndexUnavailableException(
+            "The reader of stream \""
+                + handle.name()
+                + "\" stood before entry "
+                + nextIndex
+                + ", and cannot vouch for what it has read from entry "
+                + cut.fromIndex
+                + " on: the stream was cut off, reset or deleted");
+      }
+      seenCut = cut;
+    }
+  }
+
+  /** The second test is for an entry whose copy is not yet durable. The fetcher syncs that. */
+  private boolean isDurable(StreamState stream, StreamState.Address address) {
+    if (log instanceof ObservedStreams) {
+      return true;
+    }
+    long durableLsn = log.view().durableLsn();
+    return address.lsn() < durableLsn || stream.isDurableAt(address, durableLsn);
+  }
+
+  private void await(
+      @Nullable StreamState stream,
+      long seenLsn,
+      StreamState.@Nullable Address address,
+      Patience patience)
+      throws IOException, InterruptedException {
+    if (stream == null) {
+      log.table().awaitCreation(handle.name(), patience, log.pollNanos());
+    } else if (address == null) {
+      stream.awaitChange(seenLsn, patience, log.pollNanos());
+    } else {
+      // A reader of the log waits for the force without asking for one.
+      try (WalReader reader = log.view().reader(address.lsn())) {
+        reader.next(Duration.ofNanos(Math.min(patience.nanosLeft(), log.pollNanos())));
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    fetcher.close();
+    state = null;
+    seenCut = null;
+  }
+}

@@ -1,0 +1,239 @@
+package io.ferrylog.internal.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.internal.runtime.Clock;
+import io.ferrylog.internal.runtime.Host;
+import io.ferrylog.internal.runtime.Worker;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the reclaimer and the index's saver, on a thread that exists only while one of them has
+ * work. The change that makes work due starts it. Any thread may call it.
+ */
+final class Upkeep {
+  private static final long LOOK_AGAIN_NANOS = 100_000_000;
+
+  /** How long a full log that has not changed refuses without another pass. */
+  private static final long FRUITLESS_NANOS = 1_000_000_000;
+
+  private final Wal wal;
+  private final Host host;
+  private final Reclaimer reclaimer;
+  private final IndexSaver saver;
+  private final AtomicLong failures = new AtomicLong();
+
+  /** The worker whose job the upkeep is. It is set under the monitor. */
+  private volatile @Nullable Worker onDuty;
+
+  /** The worker that was started last, which may still be ending. */
+  private volatile @Nullable Worker latest;
+
+  private volatile boolean stopping;
+
+  /** How often a change has found the log full, and for how many of those a pass has been made. */
+  private volatile long presses;
+
+  private volatile long pressesServed;
+
+  /** How often the front has moved. */
+  private volatile long frees;
+
+  /** A pass on a full log that freed nothing, and where the log ended. Any change moves the end. */
+  private record Fruitless(long endLsn, long nanos) {}
+
+  private volatile @Nullable Fruitless fruitless;
+
+  Upkeep(Wal wal, Host host, Reclaimer reclaimer, IndexSaver saver) {
+    this.wal = wal;
+    this.host = host;
+    this.reclaimer = reclaimer;
+    this.saver = saver;
+  }
+
+  long failures() {
+    return failures.get();
+  }
+
+  /** Throws if the log has failed or is closing. */
+  void checkRunning() throws WalException {
+    wal.sync(Wal.NO_LSN);
+    if (stopping) {
+      throw new WalClosedException("The log in " + wal.directory() + " is closed");
+    }
+  }
+
+  /** Starts the work that is due, now that the log has this LSN. The caller holds no turn. */
+  void noteChange(long lsn) {
+    if (onDuty == null && (saver.isDueAt(lsn) || reclaimer.isDue())) {
+      start();
+    }
+  }
+
+  /** Returns whether a change waits for room, or has been refused for the lack of it. */
+  boolean isFull() {
+    return presses != pressesServed;
+  }
+
+  /** Asks for a pass on behalf of a change that has found the log full, and returns its number. */
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only under the monitor.
+  long press() {
+    Fruitless last = fruitless;
+    if (last != null
+        && last.endLsn() == wal.nextLsn()
+        && Clock.SYSTEM.nanoTime() - last.nanos() < FRUITLESS_NANOS) {
+      return 0;
+    }
+    long number;
+    synchronized (this) {
+      number = ++presses;
+      notifyAll();
+    }
+    start();
+    return number;
+  }
+
+  long frees() {
+    return frees;
+  }
+
+  /**
+   * Waits for a pass, and returns whether the front has moved since the caller asked {@link
+   * #frees}.
+   */
+  boolean makeRoom(long seenFrees, long timeoutNanos) {
+    long number = press();
+    long startNanos = Clock.SYSTEM.nanoTime();
+    synchronized (this) {
+      while (pressesServed < number
+          && onDuty != null
+          && frees == seenFrees
+          && Clock.SYSTEM.nanosLeft(startNanos, timeoutNanos) > 0) {
+        Patience.endless().waitOn(this, LOOK_AGAIN_NANOS);
+      }
+    }
+    return frees != seenFrees;
+  }
+
+  /** Waits for a limited time, unless the front has moved since the caller asked {@link #frees}. */
+  synchronized void awaitFreeing(long seenFrees, Patience patience, long maxNanos) {
+    Patience slice = Patience.ofNanos(Math.min(patience.nanosLeft(), maxNanos));
+    while (frees == seenFrees && !stopping && !slice.isOver()) {
+      slice.waitOn(this, maxNanos);
+    }
+  }
+
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only under the monitor.
+  synchronized void noteFreeing() {
+    frees++;
+    notifyAll();
+  }
+
+  private void start() {
+    Worker worker = null;
+    try {
+      synchronized (this) {
+        if (onDuty != null || stopping) {
+          return;
+        }
+        worker = host.newWorker("streams");
+        latest = worker;
+        onDuty = worker;
+      }
+      Worker started = worker;
+      worker.start(() -> work(started), error -> leave(started));
+    } catch (RuntimeException | Error e) {
+      // The caller's change has been made, so this is not its failure. The next one tries again.
+      if (onDuty == worker) {
+        onDuty = null;
+      }
+      failures.incrementAndGet();
+    }
+  }
+
+  private void work(Worker worker) {
+    while (awaitWork(worker)) {
+      long number = presses;
+      long endLsn = wal.nextLsn();
+      long freesBefore = frees;
+      try {
+        pass(number != pressesServed);
+      } catch (WalClosedException | WalFailedException e) {
+        leave(worker);
+        return;
+      } catch (IOException | RuntimeException | VirtualMachineError e) {
+        report(e);
+      }
+      synchronized (this) {
+        if (number != pressesServed && frees == freesBefore) {
+          fruitless = new Fruitless(endLsn, Clock.SYSTEM.nanoTime());
+        }
+        pressesServed = number;
+        notifyAll();
+      }
+    }
+  }
+
+  private void pass(boolean isFull) throws IOException {
+    checkRunning();
+    if (isFull || reclaimer.nanosUntilDue() == 0) {
+      reclaimer.reclaim(isFull, this);
+    }
+    if (saver.isDueAt(wal.nextLsn())) {
+      saver.saveIfDue();
+    }
+  }
+
+  private synchronized boolean awaitWork(Worker worker) {
+    while (true) {
+      onDuty = null; // before the look at what is due: a change does the two in the other order
+      long nanos = isFull() || saver.isDueAt(wal.nextLsn()) ? 0 : reclaimer.nanosUntilDue();
+      if (stopping || nanos == Clock.FOREVER) {
+        notifyAll();
+        return false;
+      }
+      onDuty = worker;
+      if (nanos == 0) {
+        return true;
+      }
+      Patience.endless().waitOn(this, Math.min(nanos, LOOK_AGAIN_NANOS / 10));
+    }
+  }
+
+  private synchronized void leave(Worker worker) {
+    if (onDuty == worker) {
+      onDuty = null;
+    }
+    notifyAll();
+  }
+
+  /** A cause that stays, such as a damaged entry, is logged ever more seldom. */
+  private void report(Throwable error) {
+    if (Long.bitCount(failures.incrementAndGet()) == 1) {
+      host.logAside(
+          System.Logger.Level.WARNING,
+          "The streams in "
+              + wal.directory()
+              + " could not free space or save their index: "
+              + error);
+    }
+  }
+
+  /** Ends the work soon, and lets none start. */
+  synchronized void beginStopping() {
+    stopping = true;
+    notifyAll();
+  }
+
+  /** Waits for the thread, after {@link #beginStopping}. */
+  void awaitStopped(long timeoutNanos) {
+    Worker worker = latest;
+    if (worker != null && !worker.isCurrentThread()) {
+      worker.join(timeoutNanos);
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package io.ferrylog.stream;
+
+import io.ferrylog.error.IndexUnavailableException;
+import io.ferrylog.internal.stream.Patience;
+import io.ferrylog.internal.stream.Tail;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a stream's durable entries in order, and verifies each. It is for one thread, and keeps
+ * nothing from being truncated.
+ *
+ * <p>It is <em>overtaken</em> when its next entry has been given up, or when the one before that
+ * has been removed by {@link WalStream#truncateFrom}, a reset or a deletion. So it never goes on
+ * from one version of a stream into another. In {@linkplain WalStreams#openReadOnly read-only
+ * streams} it is also overtaken if the writer frees records that they have not yet seen.
+ */
+public final class StreamReader implements AutoCloseable {
+  private final Tail tail;
+  private @Nullable ByteBuffer payload;
+  private boolean closed;
+
+  StreamReader(Tail tail) {
+    this.tail = tail;
+  }
+
+  /**
+   * Moves to the next entry, without waiting for one. An exception leaves the reader before it.
+   *
+   * @return false at the end; the reader goes on when there is more
+   * @throws IndexUnavailableException if the reader has been overtaken
+   * @throws IOException if the entry is damaged, the log is closed or has failed, or a read fails
+   */
+  public boolean next() throws IOException {
+    try {
+      return next(Duration.ZERO);
+    } catch (InterruptedException e) {
+      throw new IllegalStateException("A reader that does not wait was interrupted", e);
+    }
+  }
+
+  /**
+   * Moves to the next entry, and sleeps until there is one that is durable. It asks for no force.
+   * To end the wait early, interrupt the thread or close the streams.
+   *
+   * @param timeout the longest wait
+   * @return false if no entry came in time
+   * @throws IOException as for {@link #next()}, also if the log is closed during the wait
+   * @throws InterruptedException if the thread is interrupted while it waits
+   */
+  public boolean next(Duration timeout) throws IOException, InterruptedException {
+    if (closed) {
+      throw new IllegalStateException("This reader is closed");
+    }
+    payload = null;
+    payload = tail.next(Patience.of(timeout));
+    return payload != null;
+  }
+
+  /** {@return the index of the current entry} */
+  public long index() {
+    current();
+    return tail.nextIndex() - 1;
+  }
+
+  /** {@return the index of the entry that the reader comes to next} */
+  public long nextIndex() {
+    return tail.nextIndex();
+  }
+
+  /**
+   * Returns the current entry's bytes, between the buffer's position, which need not be 0, and its
+   * limit. The buffer is read-only and big-endian, and valid until the reader moves or is closed.
+   *
+   * @return a view of the whole payload
+   */
+  public ByteBuffer payload() {
+    return current().asReadOnlyBuffer();
+  }
+
+  private ByteBuffer current() {
+    if (payload == null) {
+      throw new IllegalStateException("The reader is on no entry: next() must return true first");
+    }
+    return payload;
+  }
+
+  /** Gives up the reader's memory. Closing again does nothing. */
+  @Override
+  public void close() {
+    closed = true;
+    payload = null;
+    tail.close();
+  }
+}

@@ -1,0 +1,236 @@
+package io.ferrylog.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.error.IndexUnavailableException;
+import io.ferrylog.error.WalException;
+import io.ferrylog.internal.stream.Edit;
+import io.ferrylog.internal.stream.Handle;
+import io.ferrylog.internal.stream.Patience;
+import io.ferrylog.internal.stream.StreamWriter;
+import io.ferrylog.internal.stream.Tail;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * One of the {@link WalStreams}: entries with consecutive indexes, and a little metadata. Any
+ * thread may call any method. No method moves the position of a buffer that it is given.
+ *
+ * <p>A change is seen at once, and is durable after the next {@link #sync}. Indexes are from 1 to
+ * 2^62.
+ */
+public final class WalStream {
+  /** The index that names no entry. */
+  public static final long NO_INDEX = 0;
+
+  private final WalStreams streams;
+  private final Handle handle;
+
+  WalStream(WalStreams streams, Handle handle) {
+    this.streams = streams;
+    this.handle = handle;
+  }
+
+  private StreamWriter writer() {
+    return streams.writable().writer();
+  }
+
+  /** {@return the stream's name} */
+  public String name() {
+    return handle.name();
+  }
+
+  /** {@return the index of the oldest entry, or of the next one if the stream is empty} */
+  public long firstIndex() {
+    return handle.summary().firstIndex();
+  }
+
+  /** {@return the index that the next entry gets, which is 1 in a new stream} */
+  public long nextIndex() {
+    return handle.summary().nextIndex();
+  }
+
+  /**
+   * Returns the index of the newest entry that survives a power cut, truncated or not. That is
+   * {@code nextIndex() - 1} after a sync. A {@link #truncateFrom} or {@link #reset} lowers it at
+   * once.
+   *
+   * @return that index, or 0 in a new stream
+   */
+  public long durableIndex() {
+    return handle.durableIndex();
+  }
+
+  /** {@return how much of the log its entries, name and metadata take} */
+  public long liveBytes() {
+    return handle.summary().bytes();
+  }
+
+  /**
+   * Appends an entry, which is not yet durable on return. It shares no lock with other streams.
+   *
+   * @param payload the entry's bytes, which may be none
+   * @return the entry's index
+   * @throws WalException if the entry is too large, or the log is full, closed or has failed
+   */
+  public long append(ByteBuffer payload) throws WalException {
+    return writer().append(handle, payload, Patience.endless());
+  }
+
+  /**
+   * Appends entries as a batch: a crash keeps all of them or none.
+   *
+   * @param payloads the entries, together no larger than {@code maxRecordBytes}
+   * @return their indexes, which are consecutive
+   * @throws WalException if the batch is too large, or the log is full, closed or has failed
+   */
+  public long[] appendAll(List<ByteBuffer> payloads) throws WalException {
+    return writer().apply(payloads.stream().map(one -> Edit.append(name(), one)).toList());
+  }
+
+  /**
+   * Appends an entry if there is room now. It waits only for another change of this stream, for
+   * some milliseconds at most, and for the disk if the entry is over half of {@code bufferBytes}.
+   *
+   * @param payload the entry's bytes
+   * @return the entry's index, or {@link #NO_INDEX}. A full log then starts to reclaim what it can
+   * @throws WalException if the entry is too large, or the log is closed or has failed
+   */
+  public long tryAppend(ByteBuffer payload) throws WalException {
+    return writer().append(handle, payload, Patience.of(Duration.ZERO));
+  }
+
+  /**
+   * Appends an entry, waiting for room in a full log or on a full disk.
+   *
+   * @param payload the entry's bytes
+   * @param timeout the longest wait for room, which may be zero
+   * @return the entry's index, or {@link #NO_INDEX} if there was no room in time
+   * @throws WalException if the entry is too large, or the log is closed or has failed
+   * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
+   */
+  public long tryAppend(ByteBuffer payload, Duration timeout)
+      throws WalException, InterruptedException {
+    Patience patience = Patience.of(timeout);
+    long index = writer().append(handle, payload, patience);
+    if (index == NO_INDEX) {
+      patience.passOnInterrupt();
+    }
+    return index;
+  }
+
+  /**
+   * Appends an entry and syncs it. It and all changes before it are durable on return.
+   *
+   * @param payload the entry's bytes
+   * @return the entry's index
+   * @throws WalException if the entry is too large, or the log is full, closed or has failed
+   */
+  public long commit(ByteBuffer payload) throws WalException {
+    long index = append(payload);
+    sync();
+    return index;
+  }
+
+  /**
+   * Waits until this stream's changes so far are durable, and with them all earlier ones of other
+   * streams. Threads that wait together share a force, whatever their streams.
+   *
+   * @throws WalException if the log has failed
+   */
+  public void sync() throws WalException {
+    Wal wal = streams.writable().wal();
+    wal.sync(handle.syncLsn(wal));
+  }
+
+  /**
+   * Reads one entry, durable or not. It is verified, and a small one costs one read of a file.
+   *
+   * @param index from {@link #firstIndex} to the one before {@link #nextIndex}
+   * @return the payload, in a new buffer whose {@code array()} is exactly those bytes
+   * @throws IndexUnavailableException if the stream has no such entry
+   * @throws IOException if the entry is damaged, the log is closed or has failed, or a read fails
+   */
+  public ByteBuffer read(long index) throws IOException {
+    return handle.read(index);
+  }
+
+  /**
+   * Opens a reader at the oldest entry.
+   *
+   * @return a reader of durable entries, which the caller closes
+   * @throws IOException if the log is closed or has failed
+   */
+  public StreamReader reader() throws IOException {
+    return new StreamReader(new Tail(handle, null));
+  }
+
+  /**
+   * Opens a reader at an index. An entry that is not durable yet is reached when it is.
+   *
+   * @param fromIndex from {@link #firstIndex} to {@link #nextIndex}
+   * @return a reader of durable entries, which the caller closes
+   * @throws IndexUnavailableException if the index is outside that range
+   * @throws IOException if the log is closed or has failed
+   */
+  public StreamReader reader(long fromIndex) throws IOException {
+    return new StreamReader(new Tail(handle, fromIndex));
+  }
+
+  /**
+   * Gives up the entries before an index. It works on a full log, and is not yet durable on return.
+   *
+   * @param index the first entry to keep, or {@link #nextIndex} for none; one that was already
+   *     given up does nothing
+   * @throws IllegalArgumentException if it is below 1 or past {@link #nextIndex}
+   * @throws WalException if the log is closed or has failed, or its headroom is used up
+   */
+  public void truncateBefore(long index) throws WalException {
+    streams.apply(new StreamBatch().truncateBefore(name(), index));
+  }
+
+  /**
+   * Removes an entry and all after it, so that the next append gets its index. It works on a full
+   * log, and is not yet durable on return.
+   *
+   * @param index from {@link #firstIndex} to {@link #nextIndex}, which does nothing
+   * @throws IllegalArgumentException if it is outside that range
+   * @throws WalException if the log is closed or has failed, or its headroom is used up
+   */
+  public void truncateFrom(long index) throws WalException {
+    streams.apply(new StreamBatch().truncateFrom(name(), index));
+  }
+
+  /**
+   * Removes all entries and goes on at any index, as a replica does that has installed a snapshot.
+   * The metadata stays. It is not yet durable on return.
+   *
+   * @param nextIndex what the next entry gets
+   * @throws WalException if the log is closed or has failed, or is full and this frees nothing
+   */
+  public void reset(long nextIndex) throws WalException {
+    streams.apply(new StreamBatch().reset(name(), nextIndex));
+  }
+
+  /**
+   * Replaces the metadata, such as a term and a vote, or a consumer's offset. It outlives
+   * truncations and resets, and is kept in memory too. It is not yet durable on return.
+   *
+   * @param value up to 64 KiB
+   * @throws WalException if the log is full, closed or has failed
+   */
+  public void setMetadata(ByteBuffer value) throws WalException {
+    streams.apply(new StreamBatch().setMetadata(name(), value));
+  }
+
+  /** {@return a copy of the metadata, which is empty if none was set} */
+  public ByteBuffer metadata() {
+    return handle.metadata();
+  }
+
+  @Override
+  public String toString() {
+    return "WalStream[" + name() + "]";
+  }
+}

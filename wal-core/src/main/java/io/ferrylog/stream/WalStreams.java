@@ -1,0 +1,276 @@
+package io.ferrylog.stream;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import io.ferrylog.WalStats;
+import io.ferrylog.WalView;
+import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFullException;
+import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.internal.stream.Handle;
+import io.ferrylog.internal.stream.ObservedStreams;
+import io.ferrylog.internal.stream.Patience;
+import io.ferrylog.internal.stream.StreamLog;
+import io.ferrylog.internal.stream.StreamSalvage;
+import io.ferrylog.internal.stream.WritableStreams;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Named streams of entries in one {@link Wal}, such as one for each shard of a database. They share
+ * its forces, threads and files. Any thread may call any method.
+ *
+ * <pre>{@code
+ * try (WalStreams streams = WalStreams.open(directory)) {
+ *   WalStream orders = streams.stream("orders");
+ *   long index = orders.commit(change); // durable
+ *   orders.truncateBefore(index);       // the space comes back by itself
+ * }
+ * }</pre>
+ *
+ * <h2>What survives</h2>
+ *
+ * Every change, a truncation too, is seen at once and is durable after the next sync. After a crash
+ * the streams together are as they were after some prefix of all changes, with whole batches.
+ *
+ * <h2>What a failure leaves</h2>
+ *
+ * As for a {@link Wal}, whose rules on interrupts hold here too. On a full log, a change waits for
+ * up to 10 s while space is being reclaimed, and then throws {@link WalFullException}. Changes that
+ * only remove something use the headroom. An {@link Error} in the middle of a change fails the log.
+ */
+public final class WalStreams implements Closeable {
+  private final StreamLog log;
+
+  private WalStreams(StreamLog log) {
+    this.log = log;
+  }
+
+  /**
+   * Opens streams with the default options.
+   *
+   * @param directory where their log is, or is to be
+   * @return the streams, which the caller closes
+   * @throws IOException as for {@link #open(Path, WalOptions)}
+   */
+  public static WalStreams open(Path directory) throws IOException {
+    return open(directory, WalOptions.defaults());
+  }
+
+  /**
+   * Opens streams, creating their log or recovering it as needed. All that they hold is durable on
+   * return.
+   *
+   * @param directory where their log is, or is to be
+   * @param options how to run the log. {@code maxRecordBytes} limits an entry, and a batch's
+   *     entries together. {@code maxLogBytes} is at least 64 KiB. {@code headroomBytes} is raised
+   *     to the least of 1.25 segments, a quarter of {@code maxLogBytes} and 320 MiB
+   * @return the streams, which the caller closes
+   * @throws WalIncompatibleException if the directory holds a plain log, which is left as it is
+   * @throws IOException as for {@link Wal#open(Path, WalOptions)}
+   */
+  public static WalStreams open(Path directory, WalOptions options) throws IOException {
+    return new WalStreams(WritableStreams.open(directory, options, Wal::open));
+  }
+
+  /**
+   * Opens streams as {@link #open(Path, WalOptions)} does, but never creates a log.
+   *
+   * @param directory where their log is
+   * @param options how to run it
+   * @return the streams, which the caller closes
+   * @throws java.nio.file.NoSuchFileException if there is no log; nothing is created
+   * @throws IOException as for {@link #open(Path, WalOptions)}
+   */
+  public static WalStreams openExisting(Path directory, WalOptions options) throws IOException {
+    return new WalStreams(WritableStreams.open(directory, options, Wal::openExisting));
+  }
+
+  /**
+   * Opens streams for reading, with no lock and no change to any file. They follow the durable
+   * changes of a writer, as {@link Wal#openReadOnly} does.
+   *
+   * <p>Changes, syncs, {@link #backup} and {@link #logStats} throw {@link
+   * UnsupportedOperationException}. Methods that declare no exception throw {@link
+   * java.io.UncheckedIOException} if a read fails.
+   *
+   * @param directory where their log is
+   * @return the streams, which the caller closes
+   * @throws IOException if there is no log, it is a plain or a damaged one, or a read fails
+   */
+  public static WalStreams openReadOnly(Path directory) throws IOException {
+    return new WalStreams(ObservedStreams.open(directory));
+  }
+
+  /**
+   * Makes damaged streams open again, <b>by giving up all changes from the first damage on</b>, as
+   * {@link Wal#salvage} does. Among those can be the only copies of old entries, names and
+   * metadata. A stream then keeps the entries after the last one that is missing, and one whose
+   * name is lost is called {@code lost-} and a number.
+   *
+   * @param directory where their log is
+   * @param options how to run it meanwhile
+   * @return the names of the streams that have lost their oldest entries or their name. Any stream
+   *     may have lost its newest changes or its metadata, or be gone
+   * @throws IOException as for {@link Wal#salvage} and {@link #openExisting}
+   */
+  public static SortedSet<String> salvage(Path directory, WalOptions options) throws IOException {
+    return StreamSalvage.run(directory, options);
+  }
+
+  WritableStreams writable() {
+    if (log instanceof WritableStreams writable) {
+      return writable;
+    }
+    throw new UnsupportedOperationException(
+        "The streams in " + directory() + " are open only for reading");
+  }
+
+  /** {@return the {@linkplain WalView#id identity} of their log} */
+  public UUID id() {
+    return log.view().id();
+  }
+
+  /** {@return their log's directory, as an absolute path} */
+  public Path directory() {
+    return log.view().directory();
+  }
+
+  /**
+   * Returns a stream. One that does not exist is empty and costs nothing; the first append, reset
+   * or metadata creates it. A log has up to 10,000,000.
+   *
+   * @param name any text of 1 to 1,024 bytes in UTF-8; it is compared exactly, and is never a path
+   * @return an object that stands for whatever stream has this name, and needs no closing
+   */
+  public WalStream stream(String name) {
+    return new WalStream(this, new Handle(log, name));
+  }
+
+  /** {@return an unmodifiable copy of the names of the streams that exist, also the empty ones} */
+  public SortedSet<String> names() {
+    SortedSet<String> names = new TreeSet<>();
+    log.summaries().forEach(stream -> names.add(stream.name()));
+    return Collections.unmodifiableSortedSet(names);
+  }
+
+  /**
+   * Removes a stream, if there is one, with its entries and metadata. Its name then starts again at
+   * index 1. That is not yet durable on return.
+   *
+   * @param name the stream's name
+   * @throws WalException if the log is closed or has failed, or its headroom is used up
+   */
+  public void delete(String name) throws WalException {
+    apply(new StreamBatch().delete(name));
+  }
+
+  /**
+   * Makes a batch's changes, in order. A crash keeps all of them or none, and no other change of
+   * their streams comes between them, though a reader may see one before the next. They are not yet
+   * durable on return.
+   *
+   * @param batch the changes, which can be applied again
+   * @return the index of each entry that was appended, in order
+   * @throws IllegalArgumentException if an index is out of its stream's range; nothing is changed
+   * @throws WalException if the batch is too large, or the log is full, closed or has failed
+   */
+  public long[] apply(StreamBatch batch) throws WalException {
+    return writable().writer().apply(batch.edits());
+  }
+
+  /**
+   * As {@link #apply}, waiting for room for a limited time.
+   *
+   * @param batch the changes
+   * @param timeout the longest wait for room, which may be zero
+   * @return the indexes, or nothing if there was no room in time
+   * @throws WalException if the batch is too large, or the log is closed or has failed
+   * @throws InterruptedException if the thread is interrupted while it waits; nothing is changed
+   */
+  public Optional<long[]> tryApply(StreamBatch batch, Duration timeout)
+      throws WalException, InterruptedException {
+    Patience patience = Patience.of(timeout);
+    long[] indexes = writable().writer().apply(batch.edits(), patience);
+    if (indexes == null) {
+      patience.passOnInterrupt();
+    }
+    return Optional.ofNullable(indexes);
+  }
+
+  /**
+   * Waits until every change so far, of every stream, is durable.
+   *
+   * @throws WalException if the log has failed
+   */
+  public void sync() throws WalException {
+    writable().wal().sync();
+  }
+
+  /**
+   * Asks for every change so far, of every stream, to be made durable, without waiting.
+   *
+   * @return a future, as of {@link Wal#syncAsync}
+   */
+  public CompletableFuture<@Nullable Void> syncAsync() {
+    Wal wal = writable().wal();
+    return wal.syncAsync(wal.nextLsn());
+  }
+
+  /**
+   * Waits until every change so far would survive the death of this process, though not a power
+   * cut.
+   *
+   * @throws WalException if the log has failed
+   */
+  public void awaitPublished() throws WalException {
+    Wal wal = writable().wal();
+    wal.awaitPublished(wal.nextLsn());
+  }
+
+  /**
+   * Copies the streams while changes go on, as {@link Wal#backup} does. The copy has every change
+   * that was made before the call, and opens like any streams.
+   *
+   * @param target a directory that holds no log; it is created if need be
+   * @throws IOException as for {@link Wal#backup}
+   */
+  public void backup(Path target) throws IOException {
+    writable().wal().backup(target);
+  }
+
+  /** {@return the streams' figures now, which takes a look at each stream} */
+  public StreamStats stats() {
+    return Figures.of(log);
+  }
+
+  /** {@return the figures of their log, as {@link Wal#stats} has them} */
+  public WalStats logStats() {
+    return writable().wal().stats();
+  }
+
+  /**
+   * Saves the index if that shortens the next opening, and closes the log as {@link Wal#close}
+   * does. Every change is durable on return.
+   *
+   * @throws IOException if the log has failed or a file cannot be closed; it is closed all the same
+   */
+  @Override
+  public void close() throws IOException {
+    log.close();
+  }
+
+  @Override
+  public String toString() {
+    return "WalStreams[" + directory() + "]";
+  }
+}
