@@ -14,9 +14,9 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /** One call on a thread of its own, which a test script watches. */
-final class Actor<T> {
+public final class Actor<T> {
   /** A call without a result. */
-  interface Step {
+  public interface Step {
     void run() throws Exception;
   }
 
@@ -30,11 +30,11 @@ final class Actor<T> {
     thread.start();
   }
 
-  static <T> Actor<T> calling(Callable<T> call) {
+  public static <T> Actor<T> calling(Callable<T> call) {
     return new Actor<>(call);
   }
 
-  static Actor<Void> running(Step step) {
+  public static Actor<Void> running(Step step) {
     return calling(
         () -> {
           step.run();
@@ -42,12 +42,12 @@ final class Actor<T> {
         });
   }
 
-  static <T> List<Actor<T>> several(int count, Callable<T> call) {
+  public static <T> List<Actor<T>> several(int count, Callable<T> call) {
     return Stream.generate(() -> calling(call)).limit(count).toList();
   }
 
   /** Waits until the call sleeps, and fails the test if it ends instead. */
-  Actor<T> asleep() throws Exception {
+  public Actor<T> asleep() throws Exception {
     return reaches(this::isAsleep);
   }
 
@@ -74,19 +74,19 @@ final class Actor<T> {
     return ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId()).getWaitedCount();
   }
 
-  boolean hasEnded() {
+  public boolean hasEnded() {
     return outcome.isDone();
   }
 
-  Thread thread() {
+  public Thread thread() {
     return thread;
   }
 
-  T result() throws Exception {
+  public T result() throws Exception {
     return outcome.get(Eventually.PATIENCE.toSeconds(), TimeUnit.SECONDS);
   }
 
-  void assertFailsWith(Class<? extends Throwable> type) {
+  public void assertFailsWith(Class<? extends Throwable> type) {
     assertThat(outcome)
         .failsWithin(Eventually.PATIENCE)
         .withThrowableOfType(ExecutionException.class)

@@ -4,15 +4,15 @@ import java.time.Duration;
 import java.util.concurrent.Callable;
 
 /** Waits for what another thread does, for so long that only a hang runs out of time. */
-final class Eventually {
-  static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patienceSeconds", 60));
+public final class Eventually {
+  public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patienceSeconds", 60));
 
   /** For timed calls that are expected to run out. */
-  static final Duration MOMENT = Duration.ofMillis(20);
+  public static final Duration MOMENT = Duration.ofMillis(20);
 
   private Eventually() {}
 
-  static void holds(String expectation, Callable<Boolean> condition) throws Exception {
+  public static void holds(String expectation, Callable<Boolean> condition) throws Exception {
     long startNanos = System.nanoTime();
     while (!condition.call()) {
       if (System.nanoTime() - startNanos > PATIENCE.toNanos()) {

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.ferrylog.internal.simulation.StoredFiles;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -133,5 +134,37 @@ class OptionsTest extends OnSimulatedDisk {
     assertThrows(IOException.class, () -> open(Logs.small().directIo(true)));
 
     assertThat(open().recoveryReport().created()).isTrue();
+  }
+
+  @Test
+  void builderFromOptionsKeepsEveryOneAndWhatWasLeftOpen() throws ReflectiveOperationException {
+    WalOptions all =
+        WalOptions.builder()
+            .segmentBytes(1 << 20)
+            .bufferBytes(1 << 17)
+            .maxRecordBytes(5)
+            .maxLogBytes(1 << 30)
+            .headroomBytes(6)
+            .maxSpareBytes(7)
+            .flushInterval(Duration.ofSeconds(8))
+            .flushAfterBytes(9)
+            .directIo(true)
+            .sharedBuffer(false)
+            .preallocate(false)
+            .maxPendingFutures(10)
+            .threadFactory(Thread::new)
+            .callbackExecutor(Runnable::run)
+            .failureListener(failure -> {})
+            .archiver(segment -> {})
+            .archiveTimeout(Duration.ofSeconds(11))
+            .build();
+
+    WalOptions copy = all.toBuilder().build();
+    for (Field field : WalOptions.class.getDeclaredFields()) {
+      field.setAccessible(true);
+      assertThat(field.get(copy)).as(field.getName()).isEqualTo(field.get(all));
+    }
+    assertThat(WalOptions.defaults().toBuilder().segmentBytes(1 << 20).build().maxSpareBytes())
+        .isEqualTo(4 << 20);
   }
 }

@@ -10,6 +10,7 @@ import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.internal.simulation.Call;
 import io.ferrylog.internal.simulation.Stall;
 import io.ferrylog.internal.simulation.StoredFiles;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -277,5 +278,19 @@ class ReadingTest extends OnSimulatedDisk {
     wal.truncateBefore(keptLsn);
 
     assertThat(Logs.drain(reader)).isEqualTo(records.subMap(keptLsn, records.lastKey()));
+  }
+
+  @Test
+  void bytesBetweenPositionsLeaveOutGapsAndWhatWasGivenUp() throws IOException {
+    Wal wal = open();
+    long first = wal.append(new byte[10]);
+    long second = wal.append(new byte[20]);
+    wal.advancePast(1L << 40);
+    long third = wal.append(new byte[30]);
+
+    assertThat(wal.bytesBetween(first, third)).isEqualTo(18 + 28);
+    assertThat(wal.bytesBetween(third, first)).isZero();
+    wal.truncateBefore(second);
+    assertThat(wal.bytesBetween(0, Long.MAX_VALUE)).isEqualTo(28 + 38);
   }
 }

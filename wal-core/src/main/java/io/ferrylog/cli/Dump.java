@@ -3,6 +3,9 @@ package io.ferrylog.cli;
 import io.ferrylog.Wal;
 import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
+import io.ferrylog.stream.StreamReader;
+import io.ferrylog.stream.WalStream;
+import io.ferrylog.stream.WalStreams;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -43,24 +46,66 @@ final class Dump extends LogCommand {
       description = "Go on printing records as they become durable.")
   private boolean follow;
 
+  @Option(
+      names = "--stream",
+      paramLabel = "NAME",
+      description = "The entries that one stream has. --from and --to are then indexes.")
+  private @Nullable String streamName;
+
+  @Option(names = "--raw", description = "The records of streams as they are stored.")
+  private boolean raw;
+
   @Override
   public int run(Terminal terminal) throws IOException, InterruptedException {
     checkFlags();
     RecordFormat format = json ? RecordFormat.JSON : text ? RecordFormat.TEXT : RecordFormat.HEX;
+    if (streamName == null) {
+      printRecords(format, terminal);
+    } else {
+      printEntries(streamName, format, terminal);
+    }
+    return Main.OK;
+  }
+
+  private void printRecords(RecordFormat format, Terminal terminal)
+      throws IOException, InterruptedException {
     try (WalView log = Wal.openReadOnly(logDirectory().path());
         WalReader reader = fromLsn == null ? log.reader() : log.reader(fromLsn)) {
+      StreamRecords streams =
+          !raw && StreamInfo.holdsStreams(log.directory()) ? new StreamRecords(log) : null;
       // The end is fixed now, or a busy writer could keep the command from ever finishing.
       long lastLsn = follow ? toLsn : Math.min(toLsn, log.durableLsn() - 1);
       for (long count = 0; count < limit && advance(reader, lastLsn, terminal); count++) {
-        format.print(reader, terminal);
+        format.print(streams == null ? Dumped.record(reader) : streams.describe(reader), terminal);
       }
     }
-    return Main.OK;
+  }
+
+  private void printEntries(String name, RecordFormat format, Terminal terminal)
+      throws IOException, InterruptedException {
+    try (WalStreams streams = WalStreams.openReadOnly(logDirectory().path())) {
+      WalStream stream = streams.stream(name);
+      if (!follow && !streams.names().contains(name)) {
+        throw new IllegalArgumentException("There is no stream \"" + name + "\". See info");
+      }
+      long lastIndex = follow ? toLsn : Math.min(toLsn, stream.nextIndex() - 1);
+      try (StreamReader reader = fromLsn == null ? stream.reader() : stream.reader(fromLsn)) {
+        for (long count = 0; count < limit && reader.nextIndex() <= lastIndex; count++) {
+          if (!advance(reader::next, terminal)) {
+            return;
+          }
+          format.print(Dumped.entry(reader), terminal);
+        }
+      }
+    }
   }
 
   private void checkFlags() {
     if ((hex && text) || (json && (hex || text))) {
       throw new IllegalArgumentException("Choose one of --hex, --text and --json");
+    }
+    if (raw && streamName != null) {
+      throw new IllegalArgumentException("Choose one of --raw and --stream");
     }
     if (limit < 0) {
       throw new IllegalArgumentException("--limit must be 0 or more, not " + limit);
@@ -73,14 +118,21 @@ final class Dump extends LogCommand {
   /** Moves to the next record, and returns false if the range has no more. */
   private boolean advance(WalReader reader, long lastLsn, Terminal terminal)
       throws IOException, InterruptedException {
-    if (reader.nextLsn() > lastLsn) {
-      return false;
-    }
-    boolean found = reader.next();
+    return reader.nextLsn() <= lastLsn
+        && advance(reader::next, terminal)
+        && reader.lsn() <= lastLsn;
+  }
+
+  private boolean advance(Next reader, Terminal terminal) throws IOException, InterruptedException {
+    boolean found = reader.next(Duration.ZERO);
     while (!found && follow) {
       terminal.flush();
       found = reader.next(Duration.ofDays(1));
     }
-    return found && reader.lsn() <= lastLsn;
+    return found;
+  }
+
+  private interface Next {
+    boolean next(Duration timeout) throws IOException, InterruptedException;
   }
 }

@@ -10,14 +10,18 @@ import io.ferrylog.internal.runtime.Units;
 import java.io.IOException;
 import java.util.Map;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
-/** Prints what the control file and the segments' headers say. It reads no record. */
+/** Prints what the control file and the segments' headers say, and what streams hold. */
 @Command(
     name = "info",
     description =
-        "Shows the frontiers, checkpoint, holds, epochs and segments; or an archive's histories.")
+        "Shows the frontiers, checkpoint, holds, epochs, segments and streams; or an archive's histories.")
 final class Info extends LogCommand {
   static final String FIELD = "%-13s%s";
+
+  @Option(names = "--all-streams", description = "Every stream, and not only the 20 largest.")
+  private boolean allStreams;
 
   @Override
   public int run(Terminal terminal) throws IOException {
@@ -30,6 +34,9 @@ final class Info extends LogCommand {
       printClaims(log.state().claims(), terminal);
       printEpochs(log, terminal);
       printSegments(log, terminal);
+    }
+    if (StreamInfo.holdsStreams(directory().path())) {
+      StreamInfo.print(directory().path(), allStreams, terminal);
     }
     return Main.OK;
   }

@@ -1,6 +1,5 @@
 package io.ferrylog.cli;
 
-import io.ferrylog.WalReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Base64;
@@ -10,8 +9,8 @@ import java.util.HexFormat;
 enum RecordFormat {
   HEX {
     @Override
-    void print(WalReader record, Terminal terminal) throws IOException {
-      terminal.print(heading(record) + "\n");
+    void print(Dumped record, Terminal terminal) throws IOException {
+      terminal.print(record.heading() + "\n");
       ByteBuffer payload = record.payload().slice();
       while (payload.hasRemaining()) {
         terminal.print(hexRow(payload.position(), take(payload, HEX_ROW_BYTES)));
@@ -21,8 +20,8 @@ enum RecordFormat {
 
   TEXT {
     @Override
-    void print(WalReader record, Terminal terminal) throws IOException {
-      terminal.print(heading(record) + ": \"");
+    void print(Dumped record, Terminal terminal) throws IOException {
+      terminal.print(record.heading() + ": \"");
       Escapes.bytes(record.payload(), terminal::print);
       terminal.print("\"\n");
     }
@@ -30,10 +29,9 @@ enum RecordFormat {
 
   JSON {
     @Override
-    void print(WalReader record, Terminal terminal) throws IOException {
+    void print(Dumped record, Terminal terminal) throws IOException {
       ByteBuffer payload = record.payload();
-      terminal.print("{\"lsn\":" + record.lsn() + ",\"nextLsn\":" + record.nextLsn());
-      terminal.print(",\"length\":" + payload.remaining() + ",\"endsBatch\":" + record.endsBatch());
+      terminal.print("{" + record.fields());
       if (Escapes.isUtf8(payload)) {
         terminal.print(",\"text\":\"");
         Escapes.bytes(payload, terminal::print);
@@ -53,14 +51,7 @@ enum RecordFormat {
   /** A multiple of three, so that only the last piece is padded. */
   private static final int BASE64_PIECE_BYTES = 3 * 1024;
 
-  /** Prints the record that the reader is on. */
-  abstract void print(WalReader record, Terminal terminal) throws IOException;
-
-  private static String heading(WalReader record) {
-    int length = record.payload().remaining();
-    String size = length + (length == 1 ? " byte" : " bytes");
-    return "LSN " + record.lsn() + ", " + size + (record.endsBatch() ? "" : ", batch continues");
-  }
+  abstract void print(Dumped record, Terminal terminal) throws IOException;
 
   private static CharSequence hexRow(int offset, byte[] bytes) {
     StringBuilder row = new StringBuilder("  ").append(SPACED_HEX.toHexDigits(offset)).append("  ");

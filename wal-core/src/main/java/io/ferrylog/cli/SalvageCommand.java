@@ -1,7 +1,12 @@
 package io.ferrylog.cli;
 
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import io.ferrylog.WalView;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.recovery.Salvage;
+import io.ferrylog.internal.stream.StreamCheck;
+import io.ferrylog.stream.WalStreams;
 import java.io.IOException;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
@@ -29,6 +34,10 @@ final class SalvageCommand extends LogCommand {
     Salvage.Loss loss = giveUpOld ? Salvage.Loss.RELEASED : Salvage.Loss.FROM_THE_DAMAGE_ON;
     Salvage.Plan plan = apply ? Salvage.run(directory, loss) : Salvage.preview(directory, loss);
     String damage = plan.damage();
+    if (damage == null && hasBrokenStreams(directory.path())) {
+      terminal.line("The records are healthy, but the streams need older ones that the log lacks.");
+      return finish(directory.path(), terminal);
+    }
     if (damage == null) {
       terminal.line("The log is healthy. Nothing was changed.");
       return Main.OK;
@@ -52,11 +61,30 @@ final class SalvageCommand extends LogCommand {
     for (Path file : plan.setAside()) {
       terminal.line("  %s", Escapes.message(file.toString()));
     }
-    terminal.line(apply ? "The log opens again." : "Nothing was changed. To do this, add --apply.");
+    int status = finish(directory.path(), terminal);
     if (apply && !giveUpOld && plan.formerEndLsn() == 0) {
       terminal.line("If pages carry LSNs, move the log past the highest with: advance --past LSN");
     }
+    return status;
+  }
+
+  private int finish(Path directory, Terminal terminal) throws IOException {
+    if (apply && hasBrokenStreams(directory)) {
+      // Small segments, since streams keep a segment's worth of headroom on the disk.
+      WalOptions options = WalOptions.builder().segmentBytes(2 << 20).build();
+      terminal.line("Old entries, names and metadata of streams may be lost too.");
+      for (String name : WalStreams.salvage(directory, options)) {
+        terminal.line("  \"%s\" has lost its oldest entries or its name", Escapes.string(name));
+      }
+    }
+    terminal.line(apply ? "The log opens again." : "Nothing was changed. To do this, add --apply.");
     return apply ? Main.OK : Main.DAMAGED;
+  }
+
+  private static boolean hasBrokenStreams(Path directory) throws IOException {
+    try (WalView log = Wal.openReadOnly(directory)) {
+      return StreamInfo.holdsStreams(directory) && !StreamCheck.areWhole(log);
+    }
   }
 
   /** Says so if a damaged log can be mended at less cost. */

@@ -1,5 +1,7 @@
 package io.ferrylog.cli;
 
+import io.ferrylog.Wal;
+import io.ferrylog.WalView;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.internal.archive.Catalog;
@@ -10,7 +12,10 @@ import io.ferrylog.internal.read.ObservedLog;
 import io.ferrylog.internal.recovery.ArchiveCheck;
 import io.ferrylog.internal.recovery.Recovery;
 import io.ferrylog.internal.runtime.Units;
+import io.ferrylog.internal.stream.StreamCheck;
 import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
 /** Checks all that was durable when it started. */
@@ -51,12 +56,23 @@ final class Verify extends LogCommand {
       // The tail cannot be damaged, but it can be in a format that opening refuses.
       long tailRecords = Recovery.preview(log.directory(), chain, endLsn).recordsPastMark();
       checkRecords(log, endLsn, new Progress(terminal, chain, endLsn));
+      String streams = checkStreams(directory.path());
       terminal.clearProgress();
       terminal.line(
           "Healthy: %s verified, from LSN %d to LSN %d", count(records), chain.firstLsn(), endLsn);
+      if (streams != null) {
+        terminal.line("Whole streams: %s", streams);
+      }
       if (tailRecords > 0) {
         terminal.line("Past the durable mark: %s that recovery would keep", count(tailRecords));
       }
+    }
+  }
+
+  /** Returns null for a plain log. */
+  private static @Nullable String checkStreams(Path directory) throws IOException {
+    try (WalView log = Wal.openReadOnly(directory)) {
+      return StreamInfo.holdsStreams(directory) ? StreamInfo.total(StreamCheck.run(log)) : null;
     }
   }
 

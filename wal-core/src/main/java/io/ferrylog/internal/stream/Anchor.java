@@ -9,8 +9,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What streams keep in the log's checkpoint. Its redo LSN is the front, and its data is the
- * {@linkplain Front#putSignature signature} and the other three numbers, as {@link Varints}.
+ * What streams keep in the log's checkpoint. Its redo LSN is the front, and its data is the {@link
+ * Signature} and the other three numbers, as {@link Varints}.
  *
  * @param witnessLsn the newest {@link Front} record. A log that has lost it may have lost copies
  *     whose originals were freed
@@ -22,16 +22,17 @@ public record Anchor(long frontLsn, long witnessLsn, long indexLsn, long savedLs
   public static @Nullable Anchor of(WalView log) throws WalIncompatibleException {
     Checkpoint checkpoint = log.lastCheckpoint().orElse(null);
     ByteBuffer data = checkpoint == null ? ByteBuffer.allocate(0) : checkpoint.data().duplicate();
-    if (checkpoint == null || !Front.takeSignature(data)) {
+    if (checkpoint == null || !Signature.isAt(data, 0)) {
       return null;
     }
+    data.position(data.position() + Signature.BYTES);
     return new Anchor(
         checkpoint.redoLsn(), Varints.get(data), Varints.get(data), Varints.get(data));
   }
 
   /** Makes every record so far durable, then this, and only then frees what is before the front. */
   void storeIn(Wal wal) throws IOException {
-    ByteBuffer data = Front.putSignature(ByteBuffer.allocate(64));
+    ByteBuffer data = Signature.put(ByteBuffer.allocate(64));
     Varints.put(data, witnessLsn);
     Varints.put(data, indexLsn);
     Varints.put(data, savedLsn);

@@ -2,7 +2,9 @@ package io.ferrylog.internal.stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A record about one stream. It is stored as its kind, the stream's id, as many indexes as the kind
@@ -42,7 +44,7 @@ public record Change(Kind kind, long streamId, long index, long nextIndex, ByteB
   }
 
   /** Takes the buffer, whose rest becomes the data. It throws a runtime exception for nonsense. */
-  public static Change parse(ByteBuffer record) {
+  static Change parse(ByteBuffer record) {
     Kind kind = Kind.of(record);
     if (kind == null || kind == Kind.FRONT || kind == Kind.INDEX) {
       throw new IllegalArgumentException("It is no change of a stream");
@@ -57,6 +59,15 @@ public record Change(Kind kind, long streamId, long index, long nextIndex, ByteB
       throw new IllegalArgumentException("A number is out of range");
     }
     return new Change(kind, streamId, index, nextIndex, record);
+  }
+
+  /** As {@link #parse}, for a record that may be anything. */
+  public static @Nullable Change parseOrNull(ByteBuffer record) {
+    try {
+      return parse(record);
+    } catch (IllegalArgumentException | BufferUnderflowException e) {
+      return null;
+    }
   }
 
   /** Returns the name in a head. */

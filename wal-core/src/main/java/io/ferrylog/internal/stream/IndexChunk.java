@@ -4,9 +4,9 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record with a part of the saved index. It is stored as its kind, the two LSNs and the items. An
- * item is three {@link Varints}, which are the fields of a {@link Place} and a length, and a {@link
- * Change} of that length.
+ * A record with a part of the saved index. It is stored as its kind, the {@link Signature}, the two
+ * LSNs and the items. An item is three {@link Varints}, which are the fields of a {@link Place} and
+ * a length, and a {@link Change} of that length.
  *
  * @param previousLsn the chunk before this one, of this save or the last; or 0
  * @param savedLsn where the log ended when this save began
@@ -27,13 +27,13 @@ record IndexChunk(long previousLsn, long savedLsn, ByteBuffer items) {
     if (Kind.of(record) != Kind.INDEX) {
       throw new IllegalArgumentException("It is no part of the saved index");
     }
-    record.get();
+    record.position(record.position() + 1 + Signature.BYTES);
     return new IndexChunk(Varints.get(record), Varints.get(record), record);
   }
 
   ByteBuffer[] parts() {
-    ByteBuffer header = ByteBuffer.allocate(1 + 2 * Varints.MAX_BYTES).put(Kind.INDEX.code());
-    Varints.put(header, previousLsn);
+    ByteBuffer header = ByteBuffer.allocate(32).put(Kind.INDEX.code());
+    Varints.put(Signature.put(header), previousLsn);
     return new ByteBuffer[] {Varints.put(header, savedLsn).flip(), items};
   }
 

@@ -72,6 +72,7 @@ final class Reclaimer {
       policy.reset(); // The headroom is used up, or too small for an entry that is in the way.
     } catch (IOException | RuntimeException | Error e) {
       policy.reset();
+      dueDeadBytes = deadBytes + 1; // Any truncation may be that of the entry which is in the way.
       throw e;
     }
   }

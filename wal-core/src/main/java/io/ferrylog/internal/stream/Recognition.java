@@ -6,10 +6,13 @@ import io.ferrylog.WalView;
 import io.ferrylog.error.WalIncompatibleException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /** Tells a log of streams from a plain one. */
 public final class Recognition {
+  private static final long MAX_UNSIGNED_BYTES = 1 << 30;
+
   private Recognition() {}
 
   /** Returns whether streams have written this log. An empty one has not been. */
@@ -18,18 +21,26 @@ public final class Recognition {
       return Anchor.of(log) != null;
     }
     // It was restored from an archive, or its creation was cut short. If the archive was pruned, it
-    // starts anywhere, so the records up to the first sure sign must at least look right.
+    // starts anywhere, and the first signature comes with the next save or move of the front.
     try (WalReader reader = log.reader()) {
-      while (reader.next()) {
-        if (Front.parse(reader.payload()) != null) {
+      for (long bytes = 0; bytes < MAX_UNSIGNED_BYTES && reader.next(); ) {
+        ByteBuffer record = reader.payload();
+        if (isSigned(record)) {
           return true;
         }
-        if (log.startsAtFirstRecord() || Kind.of(reader.payload()) == null) {
+        bytes += Place.of(reader.lsn(), record.remaining()).bytes();
+        if (log.startsAtFirstRecord() || Change.parseOrNull(record) == null) {
           break;
         }
       }
       return false;
     }
+  }
+
+  /** Returns whether a record is a {@link Front} or an {@link IndexChunk}. */
+  static boolean isSigned(ByteBuffer record) throws WalIncompatibleException {
+    Kind kind = Kind.of(record);
+    return (kind == Kind.FRONT || kind == Kind.INDEX) && Signature.isAt(record, 1);
   }
 
   /** Throws unless the log holds streams, or has never held anything. */

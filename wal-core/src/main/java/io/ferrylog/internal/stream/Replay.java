@@ -105,10 +105,10 @@ final class Replay {
 
   private void apply(long lsn, ByteBuffer record) throws WalException {
     try {
-      Front front = Front.parse(record);
-      if (front != null) {
-        isVouchedFor |= front.lsn() >= anchor.frontLsn();
-      } else if (Kind.of(record) != Kind.INDEX) {
+      if (Recognition.isSigned(record)) {
+        isVouchedFor |=
+            Kind.of(record) == Kind.FRONT && Front.parse(record).lsn() >= anchor.frontLsn();
+      } else {
         Place place = Place.of(lsn, record.remaining());
         apply(Change.parse(record), place);
       }
@@ -150,9 +150,13 @@ final class Replay {
     return byId.values().stream().filter(stream -> !stream.isWhole()).toList();
   }
 
-  /** Throws unless the log has all that its streams need. */
+  /** Returns whether the log has all that its streams need. */
+  boolean isWhole() {
+    return isVouchedFor && brokenStreams().isEmpty();
+  }
+
   Replay checkWhole() throws WalCorruptedException {
-    if (!isVouchedFor || !brokenStreams().isEmpty()) {
+    if (!isWhole()) {
       throw new WalCorruptedException(
           "The streams need records that the log has lost, as after a salvage, or a restore from a"
               + " pruned archive without a backup. WalStreams.salvage keeps what is left",

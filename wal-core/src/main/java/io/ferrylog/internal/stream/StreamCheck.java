@@ -2,8 +2,11 @@ package io.ferrylog.internal.stream;
 
 import io.ferrylog.WalView;
 import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.error.WalIncompatibleException;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +21,23 @@ public final class StreamCheck {
    */
   public static List<StreamState.Summary> run(WalView log) throws IOException {
     return ObservedStreams.whileNotOvertaken(() -> compare(log));
+  }
+
+  /** Returns whether the log has all that its streams need. */
+  public static boolean areWhole(WalView log) throws IOException {
+    return ObservedStreams.whileNotOvertaken(() -> Replay.of(log)).isWhole();
+  }
+
+  /** Returns the names of the streams that exist, or none if they cannot be loaded. */
+  public static Map<Long, String> namesById(WalView log) throws IOException {
+    Map<Long, String> names = new HashMap<>();
+    try {
+      Replay replay = ObservedStreams.whileNotOvertaken(() -> Replay.of(log));
+      replay.table().all().forEach(stream -> names.put(stream.id(), stream.name()));
+    } catch (WalCorruptedException | WalIncompatibleException e) {
+      // The records before the bad one can still be shown.
+    }
+    return names;
   }
 
   private static List<StreamState.Summary> compare(WalView log) throws IOException {

@@ -1,0 +1,67 @@
+package io.ferrylog.cli;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalView;
+import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.internal.runtime.Units;
+import io.ferrylog.internal.stream.ObservedStreams;
+import io.ferrylog.internal.stream.Recognition;
+import io.ferrylog.internal.stream.StreamLog;
+import io.ferrylog.internal.stream.StreamState;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** Prints what a log's streams hold. */
+final class StreamInfo {
+  private static final int USUAL_ROWS = 20;
+
+  private StreamInfo() {}
+
+  /** Returns false if that cannot be told. */
+  static boolean holdsStreams(Path directory) throws IOException {
+    try (WalView log = Wal.openReadOnly(directory)) {
+      return Recognition.holdsStreams(log);
+    } catch (WalCorruptedException | LsnUnavailableException e) {
+      return false; // Its first record cannot be read, which is for another command to report.
+    }
+  }
+
+  static void print(Path directory, boolean all, Terminal terminal) throws IOException {
+    List<StreamState.Summary> streams;
+    try (StreamLog log = ObservedStreams.open(directory)) {
+      streams = new ArrayList<>(log.summaries());
+    }
+    streams.sort(
+        Comparator.comparingLong(StreamState.Summary::bytes)
+            .reversed()
+            .thenComparing(StreamState.Summary::name));
+    terminal.line("\n" + Info.FIELD, "Streams", total(streams));
+    String row = "%15s %15s %10s  %s";
+    terminal.line(row, "First index", "Next index", "Keeps", "Name");
+    int rows = all ? streams.size() : Math.min(streams.size(), USUAL_ROWS);
+    for (StreamState.Summary stream : streams.subList(0, rows)) {
+      terminal.line(
+          row,
+          stream.firstIndex(),
+          stream.nextIndex(),
+          Units.formatBytes(stream.bytes()),
+          "\"" + Escapes.string(stream.name()) + "\"");
+    }
+    if (rows < streams.size()) {
+      terminal.line("--all-streams also lists the other %d", streams.size() - rows);
+    }
+  }
+
+  static String total(List<StreamState.Summary> streams) {
+    long entries = streams.stream().mapToLong(StreamState.Summary::entries).sum();
+    return streams.size()
+        + ", with "
+        + entries
+        + (entries == 1 ? " entry in " : " entries in ")
+        + Units.formatBytes(streams.stream().mapToLong(StreamState.Summary::bytes).sum());
+  }
+}

@@ -1,0 +1,40 @@
+package io.ferrylog.internal.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.ferrylog.error.WalIncompatibleException;
+import java.nio.ByteBuffer;
+
+/** The eight bytes that mark a log of streams: the letters "streams", and the format's version. */
+final class Signature {
+  static final int BYTES = 8;
+
+  private static final String LETTERS = "streams";
+  private static final int VERSION = 1;
+
+  /** A higher byte makes it an application's text, such as "streams-7". */
+  private static final int MAX_VERSION = 8;
+
+  private Signature() {}
+
+  static ByteBuffer put(ByteBuffer target) {
+    return target.put(LETTERS.getBytes(UTF_8)).put((byte) VERSION);
+  }
+
+  /** Returns whether one stands so far after the buffer's position, and throws for a newer one. */
+  static boolean isAt(ByteBuffer source, int offset) throws WalIncompatibleException {
+    int start = source.position() + offset;
+    if (start + BYTES > source.limit()
+        || !source.slice(start, LETTERS.length()).equals(UTF_8.encode(LETTERS))) {
+      return false;
+    }
+    int version = source.get(start + LETTERS.length());
+    if (version > VERSION && version <= MAX_VERSION) {
+      throw new WalIncompatibleException(
+          "These streams are in format "
+              + version
+              + ", of a newer Ferrylog. Use that to open them");
+    }
+    return version == VERSION;
+  }
+}

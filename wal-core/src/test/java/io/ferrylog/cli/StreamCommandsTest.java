@@ -1,0 +1,93 @@
+package io.ferrylog.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import io.ferrylog.stream.WalStream;
+import io.ferrylog.stream.WalStreams;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class StreamCommandsTest {
+  private static final WalOptions SMALL = WalOptions.builder().segmentBytes(64 << 10).build();
+
+  @TempDir Path directory;
+
+  @BeforeEach
+  void writeStreams() throws IOException {
+    try (WalStreams streams = WalStreams.open(directory, SMALL)) {
+      WalStream orders = streams.stream("or\nders");
+      orders.appendAll(List.of(UTF_8.encode("one"), UTF_8.encode("two"), UTF_8.encode("three")));
+      orders.truncateBefore(2);
+      for (int i = 0; i < 21; i++) {
+        streams.stream("s" + i).append(ByteBuffer.allocate(1000 + i));
+      }
+    }
+  }
+
+  @Test
+  void infoListsTheLargestStreamsFirst() {
+    assertThat(Run.of("info", directory).succeeded())
+        .map(line -> line.replaceAll(" +", " ").strip())
+        .anyMatch(line -> line.startsWith("Streams 22, with 23 entries in "))
+        .containsSubsequence("--all-streams also lists the other 2")
+        .filteredOn(line -> line.startsWith("1 2 "))
+        .hasSize(20)
+        .first()
+        .asString()
+        .endsWith("\"s20\"");
+    assertThat(Run.of("info", "--all-streams", directory).succeeded())
+        .last()
+        .asString()
+        .matches(" +2 +4 .*  \"or\\\\nders\"");
+  }
+
+  @Test
+  void dumpNamesTheStreamOfEachRecord() {
+    assertThat(Run.of("dump", "--text", "--limit", 6, directory).succeeded())
+        .map(line -> line.replaceFirst("LSN \\d+, ", ""))
+        .containsExactly(
+            "front, 0 bytes: \"\"",
+            "stream \"or\\nders\", head first 1 next 1, 0 bytes, batch continues: \"\"",
+            "stream \"or\\nders\", entry 1, 3 bytes, batch continues: \"one\"",
+            "stream \"or\\nders\", entry 2, 3 bytes, batch continues: \"two\"",
+            "stream \"or\\nders\", entry 3, 5 bytes: \"three\"",
+            "stream \"or\\nders\", bounds first 2 next 4, 0 bytes: \"\"");
+    assertThat(Run.of("dump", "--json", directory).succeeded().get(2))
+        .endsWith(
+            "\"kind\":\"entry\",\"stream\":\"or\\nders\",\"index\":1,\"text\":\"one\",\"base64\":\"b25l\"}");
+    assertThat(Run.of("dump", "--text", "--raw", directory).out()).contains("\\u0001streams");
+  }
+
+  @Test
+  void dumpOfOneStreamShowsTheEntriesThatItHas() {
+    assertThat(Run.of("dump", "--text", "--stream", "or\nders", directory).succeeded())
+        .containsExactly("Entry 2, 3 bytes: \"two\"", "Entry 3, 5 bytes: \"three\"");
+    assertThat(Run.of("dump", "--json", "--stream", "or\nders", "--to", 2, directory).succeeded())
+        .containsExactly("{\"index\":2,\"length\":3,\"text\":\"two\",\"base64\":\"dHdv\"}");
+    Run.of("dump", "--stream", "orders", directory).failed(2, "no stream");
+    Run.of("dump", "--stream", "or\nders", "--from", 1, directory).failed(2, "from 2 to 3");
+  }
+
+  @Test
+  void verifyFindsAnEntryMissingAmongHealthyRecordsAndSalvageKeepsTheRest() throws IOException {
+    assertThat(Run.of("verify", directory).succeeded().get(1))
+        .startsWith("Whole streams: 22, with 23 entries");
+    try (Wal wal = Wal.open(directory, SMALL)) {
+      wal.commit(new byte[] {4, 1, 9, 'x'}); // entry 9 of stream 1
+    }
+
+    Run.of("verify", directory).failed(1, "streams need records");
+    assertThat(Run.of("salvage", directory).status()).isEqualTo(1);
+    assertThat(Run.of("salvage", "--apply", directory).succeeded())
+        .contains("  \"or\\nders\" has lost its oldest entries or its name");
+    assertThat(Run.of("verify", directory).succeeded().get(1)).contains("22 entries");
+  }
+}
