@@ -1,6 +1,5 @@
 package io.ferrylog.crash;
 
-import io.ferrylog.Wal;
 import io.ferrylog.crash.Event.Kind;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -10,7 +9,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
 
-/** Crashes one log again and again, and checks it against the {@link Ledger} each time. */
+/**
+ * Crashes one log again and again, and checks it against what its {@link Subject} was promised each
+ * time.
+ */
 final class CrashLoop {
   private static final int MAX_OPENING_MILLIS = 200;
   private static final int MAX_WORKING_MILLIS = 300;
@@ -25,7 +27,7 @@ final class CrashLoop {
   private final Path log;
   private final Io io;
   private final SplittableRandom random;
-  private final Ledger ledger = new Ledger();
+  private final Subject subject;
 
   private int runs;
   private int rounds;
@@ -37,7 +39,8 @@ final class CrashLoop {
   private long dropped;
   private long bytesFromBuffer;
 
-  CrashLoop(Path log, Io io, long seed) {
+  CrashLoop(Subject subject, Path log, Io io, long seed) {
+    this.subject = subject;
     this.log = log;
     this.io = io;
     this.random = new SplittableRandom(seed);
@@ -96,21 +99,19 @@ final class CrashLoop {
       run(Victim::kill, false);
     }
     run(crash, random.nextInt(afterKill ? 2 : 10) == 0);
-    try (Wal wal = Wal.open(log, Workload.options(io, random))) {
-      Ledger.Balance balance = ledger.settle(Records.replay(wal), cutsPower);
-      promised += balance.promised();
-      dropped += balance.dropped();
-      bytesFromBuffer += wal.recoveryReport().bytesFromBuffer();
-    }
+    Subject.Balance balance = subject.recover(log, Workload.options(io, random), cutsPower);
+    promised += balance.promised();
+    dropped += balance.dropped();
+    bytesFromBuffer += balance.bytesFromBuffer();
   }
 
   private void run(Crash crash, boolean early) throws IOException, InterruptedException {
-    try (Victim victim = new Victim(log, io, ++runs, random.nextLong())) {
+    try (Victim victim = new Victim(subject.workload(), log, io, ++runs, random.nextLong())) {
       victim.await(early ? Kind.OPENING : random.nextBoolean() ? Kind.DURABLE : Kind.TRUNCATED);
       Thread.sleep(random.nextInt(early ? MAX_OPENING_MILLIS : MAX_WORKING_MILLIS));
       crash.strike(victim);
       List<Event> events = victim.lastWords();
-      ledger.add(events);
+      subject.add(events);
       crashesInOpen += count(events, Kind.OPENED) == 0 ? 1 : 0;
       truncations += count(events, Kind.TRUNCATED);
       switches += count(events, Kind.SWITCHED);

@@ -41,6 +41,10 @@ public final class Crashes implements Callable<Integer> {
     String run(Path scratch) throws IOException, InterruptedException;
   }
 
+  private interface Loop {
+    String run(Subject subject, Path scratch) throws IOException, InterruptedException;
+  }
+
   @Option(names = "--only", split = ",", description = "kill, power, full")
   private Set<Check> checks = EnumSet.allOf(Check.class);
 
@@ -49,6 +53,9 @@ public final class Crashes implements Callable<Integer> {
 
   @Option(names = "--io", split = ",", description = "auto, buffered, direct")
   private Set<Io> ioModes = EnumSet.allOf(Io.class);
+
+  @Option(names = "--of", split = ",", description = "log, streams: what is killed or cut off")
+  private Set<Subject.Choice> subjects = EnumSet.allOf(Subject.Choice.class);
 
   @Option(names = "--rounds", description = "Kills or cuts for each combination.")
   private int rounds = 100;
@@ -81,7 +88,7 @@ public final class Crashes implements Callable<Integer> {
     System.out.println("Seed " + seed);
     if (checks.contains(Check.KILL) && fileSystems.isEmpty()) {
       for (Io io : ioModes) {
-        attempt("kill -9, " + name(io), scratch -> kill(io, scratch));
+        attemptOnEach("kill -9, " + name(io), (subject, scratch) -> kill(subject, io, scratch));
       }
     }
     if (fileSystems.isEmpty() && !checks.equals(Set.of(Check.KILL))) {
@@ -99,36 +106,40 @@ public final class Crashes implements Callable<Integer> {
     for (Io io : ioModes) {
       String where = fileSystem + ", " + name(io);
       if (checks.contains(Check.KILL)) {
-        attempt("kill -9, " + where, scratch -> kill(fileSystem, io, scratch));
+        attemptOnEach(
+            "kill -9, " + where, (subject, scratch) -> kill(subject, fileSystem, io, scratch));
       }
       if (checks.contains(Check.FULL)) {
         attempt("full disk, " + where, scratch -> FullDisk.run(fileSystem, io, scratch));
       }
       if (checks.contains(Check.POWER)) {
-        attempt("power cut, " + where, scratch -> cutPower(fileSystem, io, scratch));
+        attemptOnEach(
+            "power cut, " + where,
+            (subject, scratch) -> cutPower(subject, fileSystem, io, scratch));
       }
     }
   }
 
-  private String kill(FileSystem fileSystem, Io io, Path scratch)
+  private String kill(Subject subject, FileSystem fileSystem, Io io, Path scratch)
       throws IOException, InterruptedException {
     try (Mount volume = Mount.fresh(fileSystem, scratch)) {
-      return kill(io, volume.resolve("data"));
+      return kill(subject, io, volume.resolve("data"));
     }
   }
 
-  private String kill(Io io, Path scratch) throws IOException, InterruptedException {
-    CrashLoop loop = new CrashLoop(scratch.resolve("log"), io, seed);
+  private String kill(Subject subject, Io io, Path scratch)
+      throws IOException, InterruptedException {
+    CrashLoop loop = new CrashLoop(subject, scratch.resolve("log"), io, seed);
     for (int i = 0; i < rounds; i++) {
       loop.kill();
     }
     return loop.toString();
   }
 
-  private String cutPower(FileSystem fileSystem, Io io, Path scratch)
+  private String cutPower(Subject subject, FileSystem fileSystem, Io io, Path scratch)
       throws IOException, InterruptedException {
     try (Drive drive = new Drive(fileSystem, scratch)) {
-      CrashLoop loop = new CrashLoop(drive.resolve("data/log"), io, seed);
+      CrashLoop loop = new CrashLoop(subject, drive.resolve("data/log"), io, seed);
       for (int i = 0; i < rounds; i++) {
         loop.cutPower(drive);
       }
@@ -150,6 +161,13 @@ public final class Crashes implements Callable<Integer> {
       return false;
     } finally {
       delete(scratch);
+    }
+  }
+
+  private void attemptOnEach(String title, Loop loop) throws IOException, InterruptedException {
+    for (Subject.Choice subject : subjects) {
+      String of = subject == Subject.Choice.LOG ? "" : ", streams";
+      attempt(title + of, scratch -> loop.run(subject.create(), scratch));
     }
   }
 

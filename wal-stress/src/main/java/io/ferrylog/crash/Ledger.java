@@ -1,12 +1,16 @@
 package io.ferrylog.crash;
 
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** What the log has promised, across crashes. Each map goes from LSN to record id. */
-final class Ledger {
+final class Ledger implements Subject {
   private final NavigableMap<Long, Long> appended = new TreeMap<>();
   private final NavigableMap<Long, Long> published = new TreeMap<>();
   private final NavigableMap<Long, Long> durable = new TreeMap<>();
@@ -16,8 +20,13 @@ final class Ledger {
   private long truncatingLsn;
   private long truncatedLsn;
 
-  /** Takes in what one process reported before it died. */
-  void add(List<Event> events) {
+  @Override
+  public Class<?> workload() {
+    return Workload.class;
+  }
+
+  @Override
+  public void add(List<Event> events) {
     NavigableMap<Long, Long> run = new TreeMap<>();
     long publishedLsn = 0;
     long durableLsn = 0;
@@ -44,13 +53,14 @@ final class Ledger {
     highestLsn = run.isEmpty() ? highestLsn : run.lastKey();
   }
 
-  /**
-   * How a recovered log compared.
-   *
-   * @param promised how many records had to be there, and were
-   * @param dropped how many were appended, never promised, and lost
-   */
-  record Balance(long promised, long dropped) {}
+  @Override
+  public Balance recover(Path log, WalOptions options, boolean powerWasCut) throws IOException {
+    try (Wal wal = Wal.open(log, options)) {
+      Balance balance = settle(Records.replay(wal), powerWasCut);
+      return new Balance(
+          balance.promised(), balance.dropped(), wal.recoveryReport().bytesFromBuffer());
+    }
+  }
 
   /** Checks a recovered log. From then on it must keep all of these records, and gain no other. */
   Balance settle(NavigableMap<Long, Long> recovered, boolean powerWasCut) {
@@ -67,7 +77,7 @@ final class Ledger {
         appended.tailMap(truncatingLsn).keySet().stream()
             .filter(lsn -> !recovered.containsKey(lsn))
             .count();
-    Balance balance = new Balance(promised.size(), dropped);
+    Balance balance = new Balance(promised.size(), dropped, 0);
 
     for (Map<Long, Long> known : List.of(appended, published, durable)) {
       known.clear();

@@ -14,7 +14,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** A {@link Workload} in a process of its own, and all that it has reported. */
+/** A workload in a process of its own, and all that it has reported. */
 final class Victim implements AutoCloseable {
   private static final long PATIENCE_SECONDS = 180;
 
@@ -23,7 +23,7 @@ final class Victim implements AutoCloseable {
   private final CompletableFuture<List<Event>> events;
   private boolean diedByItself;
 
-  Victim(Path log, Io io, int run, long seed) throws IOException {
+  Victim(Class<?> workload, Path log, Io io, int run, long seed) throws IOException {
     process =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -33,7 +33,7 @@ final class Victim implements AutoCloseable {
                 "-XX:+DisplayVMOutputToStderr",
                 "-cp",
                 System.getProperty("java.class.path"),
-                Workload.class.getName(),
+                workload.getName(),
                 log.toString(),
                 io.name(),
                 Integer.toString(run),

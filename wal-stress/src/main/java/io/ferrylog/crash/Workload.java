@@ -1,16 +1,16 @@
 package io.ferrylog.crash;
 
+import static io.ferrylog.crash.Child.repeat;
+import static io.ferrylog.crash.Child.report;
+
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
 import io.ferrylog.WalStats;
+import io.ferrylog.crash.Child.Step;
 import io.ferrylog.crash.Event.Kind;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalFullException;
-import java.io.BufferedOutputStream;
-import java.io.DataOutputStream;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -30,15 +30,9 @@ final class Workload {
   private static final int MAX_THREADS = 8;
   private static final long RETAINED_BYTES = 1 << 20;
   private static final int GROWING_MILLIS = 150;
-  private static final DataOutputStream HARNESS =
-      new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
 
   private final Wal wal;
   private final NavigableSet<Long> truncationPoints = new ConcurrentSkipListSet<>();
-
-  private interface Step {
-    void take() throws Exception;
-  }
 
   private Workload(Wal wal) {
     this.wal = wal;
@@ -78,29 +72,6 @@ final class Workload {
         .maxSpareBytes(2 * RETAINED_BYTES)
         .flushInterval(Duration.ofMillis(random.nextBoolean() ? 5 : 200))
         .build();
-  }
-
-  private static synchronized void report(List<Event> events) throws IOException {
-    for (Event event : events) {
-      event.write(HARNESS);
-    }
-    HARNESS.flush();
-  }
-
-  /** The first exception ends the process, as does a harness that is no longer there to read. */
-  private static void repeat(Step step) {
-    Runnable loop =
-        () -> {
-          try {
-            while (true) {
-              step.take();
-            }
-          } catch (Throwable e) {
-            System.getLogger("workload").log(System.Logger.Level.ERROR, "A step failed", e);
-            Runtime.getRuntime().halt(1);
-          }
-        };
-    new Thread(loop).start();
   }
 
   /** Truncates, and now and then lets the log grow first. */

@@ -3,13 +3,16 @@ package io.ferrylog.crash;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class KillTest {
-  @Test
-  void everySyncedOrPublishedRecordSurvivesKill9(@TempDir Path log) throws Exception {
-    CrashLoop loop = new CrashLoop(log, Io.AUTO, 1);
+  @ParameterizedTest
+  @EnumSource
+  void everySyncedOrPublishedRecordSurvivesKill9(Subject.Choice subject, @TempDir Path log)
+      throws Exception {
+    CrashLoop loop = new CrashLoop(subject.create(), log, Io.AUTO, 1);
     for (int i = 0; i < 4; i++) {
       loop.kill();
     }

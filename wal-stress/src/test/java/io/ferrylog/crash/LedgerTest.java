@@ -32,13 +32,13 @@ class LedgerTest {
   @Test
   void aPowerCutMayLoseOnlyWhatWasNotSynced() {
     assertRefused(log(), POWER_CUT, "LSN 10 is lost");
-    assertThat(ledger.settle(log(10), POWER_CUT)).isEqualTo(new Ledger.Balance(1, 2));
+    assertThat(ledger.settle(log(10), POWER_CUT)).isEqualTo(new Subject.Balance(1, 2, 0));
   }
 
   @Test
   void aKillMayLoseOnlyWhatWasNotPublished() {
     assertRefused(log(10), KILL, "LSN 20 is lost");
-    assertThat(ledger.settle(log(10, 20), KILL)).isEqualTo(new Ledger.Balance(2, 1));
+    assertThat(ledger.settle(log(10, 20), KILL)).isEqualTo(new Subject.Balance(2, 1, 0));
   }
 
   @Test
