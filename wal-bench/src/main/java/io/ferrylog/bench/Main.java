@@ -10,6 +10,7 @@ import io.ferrylog.bench.report.Report;
 import io.ferrylog.bench.result.Results;
 import io.ferrylog.bench.result.ResultsFile;
 import io.ferrylog.bench.result.Sample;
+import io.ferrylog.bench.streams.StreamsCommand;
 import io.ferrylog.bench.suite.Cases;
 import io.ferrylog.bench.suite.ForkOptions;
 import io.ferrylog.bench.suite.Forks;
@@ -40,7 +41,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "java -jar wal-bench.jar",
     description = "Measures Ferrylog beside its peers.",
-    subcommands = TurnsCommand.class,
+    subcommands = {TurnsCommand.class, StreamsCommand.class},
     sortOptions = false,
     usageHelpWidth = 100)
 public final class Main implements Callable<Integer> {

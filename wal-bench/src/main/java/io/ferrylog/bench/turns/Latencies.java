@@ -25,7 +25,7 @@ public final class Latencies {
     return sortedNanos.length;
   }
 
-  double rate() {
+  public double rate() {
     return count() * 1e9 / windowNanos;
   }
 
@@ -34,7 +34,7 @@ public final class Latencies {
   }
 
   /** The least latency that {@code percent} of the commits did not exceed. */
-  double percentileNanos(int percent) {
+  public double percentileNanos(int percent) {
     return sortedNanos[(int) (((long) count() * percent + 99) / 100) - 1];
   }
 }

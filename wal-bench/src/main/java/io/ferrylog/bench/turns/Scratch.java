@@ -9,20 +9,20 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /** A folder that is removed when it is closed, or when the JVM is told to stop. */
-final class Scratch implements Closeable {
+public final class Scratch implements Closeable {
   private static final long PATIENCE_SECONDS = 15;
 
   private final Path path;
   private final CountDownLatch closed = new CountDownLatch(1);
 
   /** The calling thread is the one that uses the folder, and a stop interrupts it. */
-  Scratch(Path parent) throws IOException {
+  public Scratch(Path parent) throws IOException {
     path = Files.createTempDirectory(Files.createDirectories(parent), "turns-").toAbsolutePath();
     Thread user = Thread.currentThread();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(user)));
   }
 
-  Path path() {
+  public Path path() {
     return path;
   }
 
