@@ -1,5 +1,6 @@
 package io.ferrylog.bench.streams;
 
+import io.ferrylog.Checkpoint;
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
@@ -13,11 +14,13 @@ import java.nio.file.Path;
 
 /**
  * Ten million entries in 10,000 streams: their heap, and the time to open them from the page cache.
- * One log was closed. The other is a backup from before that, so it has a tail to replay.
+ * One log was closed. The other is a backup from before that, so it has a tail to replay. They are
+ * compared with an opening that has no saved index, and with a read that builds nothing.
  */
 final class Opening {
   private static final int STREAMS = 10_000;
   private static final int ENTRIES = 10_000_000;
+  private static final int SIGNATURE_BYTES = 8;
 
   /** The headroom that streams keep, so that a plain opening leaves its files as they are. */
   private static final WalOptions LIKE_STREAMS =
@@ -53,25 +56,40 @@ final class Opening {
 
   private static void round(Setting setting, Path closed, Path running, Figures figures)
       throws IOException, InterruptedException {
-    replayMillis(closed); // fills the cache
-    double replay = replayMillis(closed);
+    readMillis(closed);
     double afterClose = openMillis(closed);
-    figures.add("plain log: open and read every record, ms", replay);
-    figures.add("streams: open after a close, ms", afterClose);
-    figures.add("open after a close / replay", afterClose / replay);
-
     Path copy = setting.folder().resolve("copy");
     try (Wal wal = Wal.open(running)) {
       wal.backup(copy); // since closing the streams would save their index
     }
-    replayMillis(copy);
+    readMillis(copy); // fills the cache
+    double read = readMillis(copy);
     double withTail = openMillis(copy);
-    figures.add("streams: open with a tail, ms", withTail);
-    figures.add("open with a tail / replay", withTail / replay);
+    forgetIndex(copy);
+    double replay = openMillis(copy);
     Commands.removeAndSettle(copy);
+
+    figures.add("open after a close, ms", afterClose);
+    figures.add("open with a tail, ms", withTail);
+    figures.add("open by a full replay, ms", replay);
+    figures.add("plain log: open and only read every record, ms", read);
+    figures.add("open after a close / full replay", afterClose / replay);
+    figures.add("open with a tail / full replay", withTail / replay);
+    figures.add("open after a close / plain read", afterClose / read);
   }
 
-  private static double replayMillis(Path log) throws IOException {
+  /** Zeroes the last two numbers of the checkpoint, as the format page has them. */
+  private static void forgetIndex(Path log) throws IOException {
+    try (Wal wal = Wal.open(log, LIKE_STREAMS)) {
+      Checkpoint checkpoint = wal.lastCheckpoint().orElseThrow();
+      ByteBuffer rest = checkpoint.data().slice().position(SIGNATURE_BYTES);
+      while (rest.get() < 0) {}
+      ByteBuffer data = ByteBuffer.allocate(rest.position() + 2).put(rest.flip());
+      wal.checkpoint(checkpoint.redoLsn(), data.clear());
+    }
+  }
+
+  private static double readMillis(Path log) throws IOException {
     long startNanos = System.nanoTime();
     try (Wal wal = Wal.open(log, LIKE_STREAMS);
         WalReader reader = wal.reader()) {

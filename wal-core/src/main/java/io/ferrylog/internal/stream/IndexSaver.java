@@ -69,9 +69,9 @@ final class IndexSaver {
     long fromLsn = anchorage.anchor().tailLsn();
     Save save = new Save(wal.nextLsn());
     try {
-      for (StreamState stream : table.all()) {
+      for (StreamState stream : table.inOrderOfIds()) {
         stream.turn.awaitSettled(); // or a record from before the save could be missed
-        save.addAll(stream.describeFrom(fromLsn));
+        save.addAll(stream.describe(fromLsn, save.savedLsn));
       }
       save.addAll(table.deletions());
       save.writeChunk();

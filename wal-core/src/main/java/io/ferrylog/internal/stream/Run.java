@@ -2,6 +2,7 @@ package io.ferrylog.internal.stream;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The places of up to 64 entries whose indexes are consecutive and whose LSNs rise, in about five
@@ -11,6 +12,9 @@ import java.util.Arrays;
  */
 final class Run {
   private static final int MAX_ENTRIES = 64;
+
+  /** A longer run is compact enough by itself, and copying it would slow an opening. */
+  private static final int MAX_COPIED_ENTRIES = 16;
 
   private final long firstIndex;
   private final long firstLsn;
@@ -95,9 +99,10 @@ final class Run {
     return true;
   }
 
-  /** Adds another run's entries at the end, if they belong there and there is room. */
+  /** Adds another run's entries at the end, if they are few, belong there and have room. */
   boolean tryAdd(Run other) {
-    if (!canTake(other.firstIndex, other.count, other.firstLsn)) {
+    if (other.count > MAX_COPIED_ENTRIES
+        || !canTake(other.firstIndex, other.count, other.firstLsn)) {
       return false;
     }
     ByteBuffer end = roomFor(Varints.MAX_BYTES + other.length);
@@ -148,8 +153,18 @@ final class Run {
     return cursor;
   }
 
+  /** Returns its entries from one LSN up to another, or null if it has none there. */
+  @Nullable Run between(long fromLsn, long toLsn) {
+    long fromIndex = indexFrom(fromLsn);
+    long toIndex = indexFrom(toLsn);
+    if (fromIndex == toIndex) {
+      return null;
+    }
+    return toIndex - fromIndex == count ? this : slice(fromIndex, toIndex);
+  }
+
   /** Returns the index of the first entry at or after an LSN, or the next index. */
-  long indexFrom(long lsn) {
+  private long indexFrom(long lsn) {
     if (lsn > lastLsn) {
       return nextIndex();
     }

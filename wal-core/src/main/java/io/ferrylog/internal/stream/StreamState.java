@@ -245,8 +245,8 @@ public final class StreamState {
     return changes;
   }
 
-  /** Returns what the saved index needs to know of its records from an LSN on. */
-  synchronized List<IndexChunk.Item> describeFrom(long lsn) {
+  /** Returns what the saved index needs to know of its records from one LSN up to another. */
+  synchronized List<IndexChunk.Item> describe(long lsn, long toLsn) {
     List<IndexChunk.Item> items = new ArrayList<>();
     if (id == 0 || lastLsn < lsn) {
       return items;
@@ -259,8 +259,8 @@ public final class StreamState {
       items.add(new IndexChunk.Item(Change.metadata(id, ByteBuffer.wrap(metadata)), metadataPlace));
     }
     for (Run run : entries.runs()) {
-      if (run.lastLsn() >= lsn) {
-        Run part = run.firstLsn() >= lsn ? run : run.slice(run.indexFrom(lsn), run.nextIndex());
+      Run part = run.between(lsn, toLsn);
+      if (part != null) {
         items.add(new IndexChunk.Item(part.toChange(id), Place.NONE));
       }
     }

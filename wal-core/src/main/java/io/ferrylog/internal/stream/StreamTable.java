@@ -1,6 +1,8 @@
 package io.ferrylog.internal.stream;
 
 import java.util.Collection;
+import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -29,6 +31,16 @@ public final class StreamTable {
   /** Returns a view, which has every stream that exists from now until the end of its use. */
   Collection<StreamState> all() {
     return byName.values();
+  }
+
+  /** Returns a copy of {@link #all} in the order in which an opening has them in memory. */
+  List<StreamState> inOrderOfIds() {
+    // Ids change under a sort, so it takes each one once.
+    return all().stream()
+        .map(stream -> Map.entry(stream.id(), stream))
+        .sorted(Map.Entry.comparingByKey())
+        .map(Map.Entry::getValue)
+        .toList();
   }
 
   int size() {
