@@ -40,6 +40,16 @@ class WalJmxTest {
   }
 
   @Test
+  void figuresCanComeFromASupplier() throws Exception {
+    try (WalJmx unused = WalJmx.register(wal::stats, "orders")) {
+      wal.commit(new byte[100]);
+
+      assertThat(SERVER.getAttribute(orders, "DurableLsn")).isEqualTo(wal.durableLsn());
+    }
+    assertThat(SERVER.isRegistered(orders)).isFalse();
+  }
+
+  @Test
   void everyFigureOfTheStatsIsAnAttribute() throws Exception {
     try (WalJmx unused = WalJmx.register(wal, "orders")) {
       wal.commit(new byte[100]);

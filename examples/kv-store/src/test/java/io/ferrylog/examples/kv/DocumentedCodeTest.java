@@ -32,6 +32,7 @@ class DocumentedCodeTest {
       import static java.nio.file.StandardOpenOption.*;
       import io.ferrylog.*;
       import io.ferrylog.error.*;
+      import io.ferrylog.stream.*;
       import io.ferrylog.testkit.*;
       import java.io.*;
       import java.nio.*;
@@ -69,6 +70,11 @@ class DocumentedCodeTest {
   @TestFactory
   Stream<DynamicTest> theTestKitPagesCodeRuns() throws IOException {
     return blocksOf("docs/test-kit.md", PROGRAM);
+  }
+
+  @TestFactory
+  Stream<DynamicTest> theStreamsPagesCodeRuns() throws IOException {
+    return blocksOf("docs/streams.md", PROGRAM);
   }
 
   private Stream<DynamicTest> blocksWithOpenLog(String page) throws IOException {
