@@ -21,5 +21,6 @@
     <module>integrations</module>
     <module>jraft-storage</module>
     <module>raft-kv</module>
+    <module>pekko-journal</module>
   </modules>
 </project>

@@ -1,0 +1,40 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.ferrylog</groupId>
+    <artifactId>ferrylog-parent</artifactId>
+    <version>1.0.0</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>pekko-journal</artifactId>
+  <name>Ferrylog journal for Pekko</name>
+  <description>A Pekko Persistence journal on Ferrylog's streams.</description>
+
+  <properties>
+    <pekko.version>1.7.0</pekko.version>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.ferrylog</groupId>
+      <artifactId>wal-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-persistence_2.13</artifactId>
+      <version>${pekko.version}</version>
+    </dependency>
+
+    <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-persistence-tck_2.13</artifactId>
+      <version>${pekko.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

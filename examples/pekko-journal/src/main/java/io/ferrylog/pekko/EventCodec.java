@@ -1,0 +1,68 @@
+package io.ferrylog.pekko;
+
+import io.ferrylog.pekko.StoredEvent.Value;
+import java.util.List;
+import java.util.Objects;
+import org.apache.pekko.actor.ActorRef;
+import org.apache.pekko.persistence.PersistentRepr;
+import org.apache.pekko.persistence.journal.Tagged;
+import org.apache.pekko.serialization.Serialization;
+import org.apache.pekko.serialization.Serializer;
+import org.apache.pekko.serialization.Serializers;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** Turns Pekko's events into stored ones and back, with the actor system's serializers. */
+final class EventCodec {
+  private final Serialization serialization;
+
+  EventCodec(Serialization serialization) {
+    this.serialization = serialization;
+  }
+
+  /** Throws whatever a serializer does, checked or not. */
+  StoredEvent serialize(PersistentRepr event) {
+    Object payload = event.payload();
+    List<String> tags = List.of();
+    if (payload instanceof Tagged tagged) {
+      payload = Objects.requireNonNull(tagged.payload(), "Pekko cannot replay a null event");
+      tags = CollectionConverters.asJava(tagged.tags()).stream().sorted().toList();
+    }
+    return new StoredEvent(
+        event.sequenceNr(),
+        event.timestamp() == 0 ? System.currentTimeMillis() : event.timestamp(),
+        event.writerUuid(),
+        // An event adapter that has no manifest may say so with null.
+        Objects.requireNonNullElse(event.manifest(), ""),
+        tags,
+        toValue(payload),
+        event.metadata().isDefined() ? toValue(event.metadata().get()) : null);
+  }
+
+  /** Throws whatever a serializer does, checked or not. */
+  PersistentRepr deserialize(String persistenceId, StoredEvent stored) {
+    PersistentRepr event =
+        PersistentRepr.apply(
+                fromValue(stored.payload()),
+                stored.sequenceNr(),
+                persistenceId,
+                stored.manifest(),
+                /* deleted= */ false,
+                ActorRef.noSender(),
+                stored.writerUuid())
+            .withTimestamp(stored.timestampMillis());
+    Value metadata = stored.metadata();
+    return metadata == null ? event : event.withMetadata(fromValue(metadata));
+  }
+
+  private Value toValue(Object object) {
+    Serializer serializer = serialization.findSerializerFor(object);
+    return new Value(
+        serializer.identifier(),
+        Serializers.manifestFor(serializer, object),
+        serialization.serialize(object).get());
+  }
+
+  private Object fromValue(Value value) {
+    return serialization.deserialize(value.bytes(), value.serializerId(), value.manifest()).get();
+  }
+}

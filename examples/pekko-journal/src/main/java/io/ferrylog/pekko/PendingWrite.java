@@ -1,0 +1,47 @@
+package io.ferrylog.pekko;
+
+import io.ferrylog.error.RecordTooLargeException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.apache.pekko.persistence.AtomicWrite;
+import org.jspecify.annotations.Nullable;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * The events of one {@code persist} or {@code persistAll} on their way into a stream.
+ *
+ * <p>Pekko knows two ways to refuse them. A <em>rejection</em> says that they are unfit and were
+ * not stored, and the actor goes on. A <em>failure</em>, which is any exception that leaves this
+ * class, stops the actor.
+ */
+final class PendingWrite {
+  private final AtomicWrite write;
+  private @Nullable Exception rejection;
+
+  PendingWrite(AtomicWrite write) {
+    this.write = write;
+  }
+
+  /** Appends all of the events, which are not yet durable on return, or rejects them all. */
+  void appendTo(EventStream stream, EventCodec codec) throws IOException {
+    // Before any rejection, which would let a stale writer go on past the numbers that are taken.
+    stream.checkUnused(write.lowestSequenceNr());
+    List<StoredEvent> events;
+    try {
+      events = CollectionConverters.asJava(write.payload()).stream().map(codec::serialize).toList();
+    } catch (Exception e) { // Scala throws checked exceptions without declaring them.
+      rejection = e;
+      return;
+    }
+    try {
+      stream.append(events);
+    } catch (RecordTooLargeException e) {
+      rejection = e;
+    }
+  }
+
+  Optional<Exception> rejection() {
+    return Optional.ofNullable(rejection);
+  }
+}

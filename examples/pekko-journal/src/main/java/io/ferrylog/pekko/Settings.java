@@ -1,0 +1,57 @@
+package io.ferrylog.pekko;
+
+import com.typesafe.config.Config;
+import io.ferrylog.WalOptions;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Properties;
+import java.util.Set;
+
+/** What a journal's section of the configuration says about its log. */
+record Settings(Path directory, WalOptions options) {
+  /** With those that Pekko has defaults for, these are all that the section may have. */
+  private static final Set<String> KEYS =
+      Set.of("directory", "log", "event-adapters", "event-adapter-bindings");
+
+  private static final String PEKKO_DEFAULTS = "pekko.persistence.journal-plugin-fallback";
+
+  /** Throws an {@code IllegalArgumentException} or a {@code ConfigException} that names the key. */
+  static Settings read(Config section, String pluginId, Config systemConfig) {
+    Set<String> pekkoKeys = systemConfig.getObject(PEKKO_DEFAULTS).keySet();
+    for (String key : section.root().keySet()) {
+      if (!KEYS.contains(key) && !pekkoKeys.contains(key)) {
+        throw new IllegalArgumentException(
+            "Unknown setting '%s.%s'. Set 'directory', and put the log's options under 'log'"
+                .formatted(pluginId, key));
+      }
+    }
+    return new Settings(directory(section, pluginId), options(section, pluginId));
+  }
+
+  private static Path directory(Config section, String pluginId) {
+    String text = section.hasPath("directory") ? section.getString("directory") : "";
+    if (text.isBlank()) {
+      throw new IllegalArgumentException(
+          "Set " + pluginId + ".directory to where the events are to be kept");
+    }
+    try {
+      return Path.of(text).toAbsolutePath();
+    } catch (InvalidPathException e) {
+      throw new IllegalArgumentException(
+          "Bad value for " + pluginId + ".directory: " + e.getMessage(), e);
+    }
+  }
+
+  private static WalOptions options(Config section, String pluginId) {
+    String prefix = pluginId + ".log.";
+    Properties properties = new Properties();
+    if (section.hasPath("log")) {
+      Config log = section.getConfig("log");
+      log.entrySet()
+          .forEach(
+              entry ->
+                  properties.setProperty(prefix + entry.getKey(), log.getString(entry.getKey())));
+    }
+    return WalOptions.builder().properties(properties, prefix).build();
+  }
+}
