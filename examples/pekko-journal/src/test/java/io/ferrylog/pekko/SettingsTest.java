@@ -1,0 +1,82 @@
+package io.ferrylog.pekko;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.typesafe.config.ConfigFactory;
+import io.ferrylog.WalOptions;
+import io.ferrylog.stream.WalStreams;
+import io.ferrylog.testkit.SimulatedDisk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.pekko.actor.ActorRef;
+import org.apache.pekko.persistence.Persistence;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SettingsTest {
+  private final SimulatedDisk disk = SimulatedDisk.create(1);
+
+  @Test
+  void theDocumentedExampleReachesTheLog() throws IOException {
+    String page = Files.readString(Path.of("../../docs/pekko.md"));
+    String example = page.split("```hocon", 2)[1].split("```", 2)[0];
+    AtomicReference<WalOptions> used = new AtomicReference<>();
+    Rig.Opener opener =
+        (directory, options) -> {
+          assertThat(directory).isEqualTo(Path.of("data/journal").toAbsolutePath());
+          used.set(options);
+          return WalStreams.open(disk.path("/journal"), options);
+        };
+
+    try (Rig rig = new Rig(opener, example)) {
+      rig.client("a").store(1);
+    }
+
+    assertThat(ConfigFactory.parseString(example).getString("pekko.persistence.journal.plugin"))
+        .isEqualTo("ferrylog.journal");
+    assertThat(used.get().segmentBytes()).isEqualTo(16 << 20);
+    assertThat(used.get().maxLogBytes()).isEqualTo(10L << 30);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          directory = ""          | Set ferrylog.journal.directory
+          directory = "a\\u0000"  | Bad value for ferrylog.journal.directory
+          dir = data              | Unknown setting 'ferrylog.journal.dir'
+          log = big               | log has type STRING
+          log.segmentSize = 1m    | Did you mean 'ferrylog.journal.log.segmentBytes'?
+          log.flushInterval = 50  | Bad value for ferrylog.journal.log.flushInterval
+          log.directIo = [on]     | directIo has type LIST
+          log.maxLogBytes = 8k    | maxLogBytes of at least 64 KiB
+          """)
+  void aBadSettingIsToldToWhoeverAsks(String setting, String message) {
+    try (Rig rig = Rig.on(disk, "ferrylog.journal." + setting)) {
+      assertThat(rig.client("a").replay().failure()).hasMessageContaining(message);
+      assertThat(rig.client("a").write(1, "e").failure()).hasMessageContaining(message);
+    }
+  }
+
+  @Test
+  void aCopyOfTheSectionIsASecondJournal() {
+    Rig.Opener opener =
+        (directory, options) -> WalStreams.open(disk.path("/" + directory.getFileName()), options);
+    try (Rig rig = new Rig(opener, "")) {
+      ActorRef second =
+          Persistence.get(rig.system)
+              .journalFor(
+                  "audit",
+                  ConfigFactory.parseString("audit = ${ferrylog.journal} { directory = /audit }")
+                      .withFallback(rig.system.settings().config())
+                      .resolve());
+      new Client(rig.system, second, "a").store(1);
+
+      assertThat(rig.client("a").replay().numbers()).isEmpty();
+    }
+  }
+}
