@@ -136,6 +136,7 @@ class PersistentActorTest {
   void manyActorsShareForces(@TempDir Path directory) {
     int actors = 200;
     int writesEach = 5;
+    int writes = actors * writesEach;
     try (Rig rig = new Rig((unused, options) -> WalStreams.open(directory, options), "")) {
       TestKit observer = new TestKit(rig.system);
       List<ActorRef> all =
@@ -148,10 +149,10 @@ class PersistentActorTest {
       for (int i = 0; i < writesEach; i++) {
         all.forEach(actor -> actor.tell(List.of("event"), ActorRef.noSender()));
       }
-      assertThat(observer.receiveN(actors * writesEach)).hasOnlyElementsOfType(State.class);
+      assertThat(observer.receiveN(writes)).hasOnlyElementsOfType(State.class);
 
-      assertThat(rig.streams.stats().entries()).isEqualTo(actors * writesEach);
-      assertThat(rig.streams.logStats().forces() - forcesBefore).isLessThan(actors * writesEach);
+      assertThat(rig.streams.stats().entries()).isEqualTo(writes);
+      assertThat(rig.streams.logStats().forces() - forcesBefore).isLessThan(writes);
     }
   }
 
