@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.ferrylog.error.WalFailedException;
+import io.ferrylog.pekko.EventStream.Span;
 import io.ferrylog.stream.WalStreams;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -33,7 +34,10 @@ import org.jspecify.annotations.Nullable;
  * recovery under way at a time.
  */
 final class EventStore {
-  private static final int THREADS_PER_POOL = 4;
+  static final int THREADS_PER_POOL = 4;
+
+  /** After so many events, a replay goes to the back of its pool's queue. */
+  static final int EVENTS_PER_SLICE = 256;
 
   /** How long requests that are under way may delay the closing. Later ones fail. */
   private static final long STOP_PATIENCE_SECONDS = 10;
@@ -107,14 +111,27 @@ final class EventStore {
     return run(
         persistenceId,
         replayers,
-        stream -> {
-          stream.replay(
-              fromSequenceNr,
-              toSequenceNr,
-              max,
-              event -> receiver.accept(codec.deserialize(persistenceId, event)));
-          return completedFuture(null);
-        });
+        stream ->
+            replayInSlices(
+                stream,
+                stream.find(fromSequenceNr, toSequenceNr, max),
+                event -> receiver.accept(codec.deserialize(persistenceId, event))));
+  }
+
+  /**
+   * Pekko stops an actor that gets no event for 30 s. Were a replay to keep its thread to the end,
+   * a few long ones would do that to all the actors whose replays wait behind them.
+   */
+  private CompletableFuture<@Nullable Void> replayInSlices(
+      EventStream stream, Span span, Consumer<StoredEvent> receiver) throws IOException {
+    long count = Math.min(span.count(), EVENTS_PER_SLICE);
+    stream.read(new Span(span.startIndex(), count), receiver);
+    if (count == span.count()) {
+      return completedFuture(null);
+    }
+    return completedFuture(new Span(span.startIndex() + count, span.count() - count))
+        .thenComposeAsync(
+            rest -> Futures.call(() -> replayInSlices(stream, rest, receiver)), replayers);
   }
 
   /** Lets the requests that are under way finish, and then gives up the log and the threads. */

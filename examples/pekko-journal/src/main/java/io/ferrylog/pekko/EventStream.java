@@ -31,6 +31,9 @@ final class EventStream {
   private static final byte METADATA_VERSION = 1;
   private static final int METADATA_BYTES = 1 + Long.BYTES;
 
+  /** Consecutive entries of the stream. */
+  record Span(long startIndex, long count) {}
+
   private final WalStreams streams;
   private final WalStream stream;
   private long skipped;
@@ -106,14 +109,16 @@ final class EventStream {
     }
   }
 
-  /** Hands over up to {@code max} events between two sequence numbers, which are both included. */
-  void replay(long fromSequenceNr, long toSequenceNr, long max, Consumer<StoredEvent> receiver)
-      throws IOException {
+  /** Finds up to {@code max} durable events between two sequence numbers, both included. */
+  Span find(long fromSequenceNr, long toSequenceNr, long max) throws IOException {
     awaitDurable();
     long startIndex = indexAfter(Math.max(fromSequenceNr, 1) - 1);
-    long count = Math.min(indexAfter(toSequenceNr) - startIndex, max);
-    try (StreamReader reader = stream.reader(startIndex)) {
-      for (long i = 0; i < count; i++) {
+    return new Span(startIndex, Math.max(Math.min(indexAfter(toSequenceNr) - startIndex, max), 0));
+  }
+
+  void read(Span span, Consumer<StoredEvent> receiver) throws IOException {
+    try (StreamReader reader = stream.reader(span.startIndex())) {
+      for (long i = 0; i < span.count(); i++) {
         if (!reader.next()) {
           throw new IOException("Entry " + reader.nextIndex() + " of " + this + " is missing");
         }
