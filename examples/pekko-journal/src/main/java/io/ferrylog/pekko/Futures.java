@@ -25,7 +25,8 @@ final class Futures {
     return failure instanceof CompletionException && cause != null ? cause : failure;
   }
 
-  static CompletableFuture<@Nullable Void> allOf(Collection<CompletableFuture<?>> futures) {
+  static CompletableFuture<@Nullable Void> allOf(
+      Collection<? extends CompletableFuture<?>> futures) {
     return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new));
   }
 }
