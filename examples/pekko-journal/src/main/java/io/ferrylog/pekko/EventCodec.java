@@ -25,7 +25,11 @@ final class EventCodec {
     List<String> tags = List.of();
     if (payload instanceof Tagged tagged) {
       payload = Objects.requireNonNull(tagged.payload(), "Pekko cannot replay a null event");
-      tags = CollectionConverters.asJava(tagged.tags()).stream().sorted().toList();
+      tags =
+          CollectionConverters.asJava(tagged.tags()).stream()
+              .map(tag -> Objects.requireNonNull(tag, "An event's tag is null"))
+              .sorted()
+              .toList();
     }
     return new StoredEvent(
         event.sequenceNr(),

@@ -7,6 +7,7 @@ import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.pekko.Client.Outcome;
 import io.ferrylog.testkit.SimulatedDisk;
 import java.io.NotSerializableException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import org.apache.pekko.persistence.PersistentRepr;
@@ -62,6 +63,15 @@ class EventsTest {
     assertThat(client.write(2, new Tagged(null, Set.of("red"))).rejection())
         .hasMessageContaining("null event");
     assertThat(client.replay().payloads()).containsExactly("inside");
+  }
+
+  @Test
+  void rejectsANullTag() {
+    Client client = rig.client("null tag");
+
+    assertThat(client.write(1, new Tagged("e", Collections.<String>singleton(null))).rejection())
+        .hasMessageContaining("tag is null");
+    assertThat(client.replay().highest()).isZero();
   }
 
   @Test
