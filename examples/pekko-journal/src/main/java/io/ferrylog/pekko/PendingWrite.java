@@ -12,7 +12,7 @@ import scala.jdk.javaapi.CollectionConverters;
  * The events of one {@code persist} or {@code persistAll} on their way into a stream.
  *
  * <p>Pekko knows two ways to refuse them. A <em>rejection</em> says that they are unfit and were
- * not stored, and the actor goes on. A <em>failure</em>, which is any exception that leaves this
+ * not stored, and the actor may go on. A <em>failure</em>, which is any exception that leaves this
  * class, stops the actor.
  */
 final class PendingWrite {

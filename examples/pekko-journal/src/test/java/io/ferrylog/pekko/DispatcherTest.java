@@ -41,10 +41,12 @@ class DispatcherTest {
 
   @Test
   void whileEveryReplayThreadIsBusy() throws Exception {
+    int threads = EventStore.THREADS_PER_POOL;
     try (Rig rig = Rig.on(disk)) {
-      List<Client> readers = IntStream.range(0, 4).mapToObj(i -> rig.client("r" + i)).toList();
-      List<Note> notes = IntStream.range(0, 4).mapToObj(i -> new Note("slow " + i)).toList();
-      for (int i = 0; i < 4; i++) {
+      List<Client> readers =
+          IntStream.range(0, threads).mapToObj(i -> rig.client("r" + i)).toList();
+      List<Note> notes = IntStream.range(0, threads).mapToObj(i -> new Note("slow " + i)).toList();
+      for (int i = 0; i < threads; i++) {
         readers.get(i).store(readers.get(i).event(1, notes.get(i)));
       }
       List<Gate> gates = notes.stream().map(Note::holdUpNextUse).toList();
