@@ -72,8 +72,8 @@ final class SalvageCommand extends LogCommand {
     if (apply && hasBrokenStreams(directory)) {
       // Small segments, since streams keep a segment's worth of headroom on the disk.
       WalOptions options = WalOptions.builder().segmentBytes(2 << 20).build();
-      terminal.line("Old entries, names and metadata of streams may be lost too.");
-      for (String name : WalStreams.salvage(directory, options)) {
+      terminal.line("Old entries, metadata and whole streams may be lost too.");
+      for (String name : WalStreams.salvage(directory, options).shortened()) {
         terminal.line("  \"%s\" has lost its oldest entries or its name", Escapes.string(name));
       }
     }

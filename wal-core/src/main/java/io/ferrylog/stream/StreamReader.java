@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * <p>It is <em>overtaken</em> when its next entry has been given up, or when the one before that
  * has been removed by {@link WalStream#truncateFrom}, a reset or a deletion. So it never goes on
  * from one version of a stream into another. In {@linkplain WalStreams#openReadOnly read-only
- * streams} it is also overtaken if the writer frees records that they have not yet seen.
+ * streams}, a cut after its place can overtake it too, if the writer frees that record before they
+ * have seen it.
  */
 public final class StreamReader implements AutoCloseable {
   private final Tail tail;

@@ -18,7 +18,7 @@ import java.util.List;
  * thread may call any method. No method moves the position of a buffer that it is given.
  *
  * <p>A change is seen at once, and is durable after the next {@link #sync}. Indexes are from 1 to
- * 2^62.
+ * 2^62 - 1.
  */
 public final class WalStream {
   /** The index that names no entry. */
@@ -134,8 +134,8 @@ public final class WalStream {
   }
 
   /**
-   * Waits until this stream's changes so far are durable, and with them all earlier ones of other
-   * streams. Threads that wait together share a force, whatever their streams.
+   * Waits until this stream's changes so far are durable, and with them all that other streams had
+   * before its last. Threads that wait together share a force, whatever their streams.
    *
    * @throws WalException if the log has failed
    */
@@ -207,7 +207,7 @@ public final class WalStream {
    * The metadata stays. It is not yet durable on return.
    *
    * @param nextIndex what the next entry gets
-   * @throws WalException if the log is closed or has failed, or is full and this frees nothing
+   * @throws WalException if the log is closed or has failed, or is full and this creates the stream
    */
   public void reset(long nextIndex) throws WalException {
     streams.apply(new StreamBatch().reset(name(), nextIndex));

@@ -46,7 +46,9 @@ import org.jspecify.annotations.Nullable;
  *
  * As for a {@link Wal}, whose rules on interrupts hold here too. On a full log, a change waits for
  * up to 10 s while space is being reclaimed, and then throws {@link WalFullException}. Changes that
- * only remove something use the headroom. An {@link Error} in the middle of a change fails the log.
+ * add no entry or stream, and leave the streams no larger, use an eighth of the headroom. Past
+ * that, only those get in that delete a stream or remove at least half of one. An {@link Error} in
+ * the middle of a change fails the log.
  */
 public final class WalStreams implements Closeable {
   private final StreamLog log;
@@ -119,12 +121,12 @@ public final class WalStreams implements Closeable {
    *
    * @param directory where their log is
    * @param options how to run it meanwhile
-   * @return the names of the streams that have lost their oldest entries or their name. Any stream
-   *     may have lost its newest changes or its metadata, or be gone
+   * @return what was lost, as far as that can be told
    * @throws IOException as for {@link Wal#salvage} and {@link #openExisting}
    */
-  public static SortedSet<String> salvage(Path directory, WalOptions options) throws IOException {
-    return StreamSalvage.run(directory, options);
+  public static StreamSalvageReport salvage(Path directory, WalOptions options) throws IOException {
+    StreamSalvage.Result result = StreamSalvage.run(directory, options);
+    return new Salvaged(result.log(), result.keptPrefix(), result.shortened());
   }
 
   WritableStreams writable() {

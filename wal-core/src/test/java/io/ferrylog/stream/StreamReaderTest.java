@@ -131,8 +131,42 @@ class StreamReaderTest extends OnStreams {
       stream.commit(text("3"));
       assertThat(texts(seen)).containsExactly("1", "2", "3");
       assertThat(view.names()).containsExactly("a", "busy");
+      assertThat(next(reader)).isEqualTo("3=3");
       assertThatThrownBy(() -> seen.append(text("4")))
           .isInstanceOf(UnsupportedOperationException.class);
+    }
+  }
+
+  @Test
+  void readerThatAResetHasOvertakenStaysSo() throws Exception {
+    WalStream stream = append(open().stream("a"), "1", "2", "3");
+    stream.sync();
+    try (StreamReader passed = stream.reader(1);
+        StreamReader atTheReset = stream.reader(3)) {
+      stream.reset(3);
+      stream.commit(text("new"));
+      assertThatThrownBy(atTheReset::next).isInstanceOf(IndexUnavailableException.class);
+      assertThatThrownBy(passed::next).isInstanceOf(IndexUnavailableException.class);
+
+      stream.reset(1);
+      stream.commit(text("newer"));
+      assertThatThrownBy(passed::next).isInstanceOf(IndexUnavailableException.class);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void readerOfALappedViewNoticesAChangeThatItNeverSaw(boolean deletes) throws Exception {
+    open().stream("busy").commit(text("first"));
+    append(streams.stream("a"), "1", "2").sync();
+    try (WalStreams view = WalStreams.openReadOnly(directory);
+        StreamReader reader = view.stream("a").reader(3)) {
+      streams.apply(deletes ? new StreamBatch().delete("a") : new StreamBatch().reset("a", 1));
+      churn(20);
+      awaitRetainedBelow(3 * SEGMENT_BYTES);
+      append(reopen().stream("a"), "new 1", "new 2", "new 3").sync();
+
+      assertThatThrownBy(reader::next).isInstanceOf(IndexUnavailableException.class);
     }
   }
 }

@@ -143,7 +143,8 @@ class StreamRecoveryTest extends OnStreams {
     assertThatThrownBy(() -> WalStreams.open(restored))
         .isInstanceOf(WalCorruptedException.class)
         .hasMessageContaining("pruned archive");
-    assertThat(WalStreams.salvage(restored, WalOptions.defaults())).containsExactly("lost-2");
+    assertThat(WalStreams.salvage(restored, WalOptions.defaults()).shortened())
+        .containsExactly("lost-2");
     try (WalStreams left = WalStreams.open(restored)) {
       assertThat(left.stream("lost-2").nextIndex()).isEqualTo(65);
     }
@@ -155,12 +156,27 @@ class StreamRecoveryTest extends OnStreams {
     appendSegments("b", 4);
     streams.close();
     damageTheMark();
-    Wal.salvage(directory);
 
+    assertThat(WalStreams.salvage(directory, options.build()).keptPrefix()).isTrue();
     assertThat(open().names()).containsExactly("a");
     assertThat(texts(streams.stream("a"))).containsExactly("1");
     appendSegments("c", 2);
     assertThat(reopen().names()).containsExactly("a", "c");
+  }
+
+  @Test
+  void salvageThatCutsOffAWholeStreamSaysSo() throws Exception {
+    append(open().stream("cold"), "1");
+    appendSegments("dead", 8);
+    append(streams.stream("marked"), MARK);
+    appendSegments("live", 2);
+    streams.delete("dead");
+    awaitRetainedBelow(4 * SEGMENT_BYTES);
+    streams.close();
+    damageTheMark();
+
+    assertThat(WalStreams.salvage(directory, options.build()).keptPrefix()).isFalse();
+    assertThat(open().names()).doesNotContain("cold");
   }
 
   @Test
@@ -177,7 +193,9 @@ class StreamRecoveryTest extends OnStreams {
     Wal.salvage(directory);
 
     assertThatThrownBy(this::open).isInstanceOf(WalCorruptedException.class);
-    assertThat(WalStreams.salvage(directory, options.build())).contains("lost-1");
+    StreamSalvageReport report = WalStreams.salvage(directory, options.build());
+    assertThat(report.keptPrefix()).isFalse();
+    assertThat(report.shortened()).contains("lost-1");
     assertThat(texts(open().stream("lost-1"))).containsExactly("2");
   }
 }

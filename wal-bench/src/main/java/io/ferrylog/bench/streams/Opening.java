@@ -78,13 +78,13 @@ final class Opening {
     figures.add("open after a close / plain read", afterClose / read);
   }
 
-  /** Zeroes the last two numbers of the checkpoint, as the format page has them. */
+  /** Keeps the checkpoint's first number and zeroes the other three. The format page has them. */
   private static void forgetIndex(Path log) throws IOException {
     try (Wal wal = Wal.open(log, LIKE_STREAMS)) {
       Checkpoint checkpoint = wal.lastCheckpoint().orElseThrow();
       ByteBuffer rest = checkpoint.data().slice().position(SIGNATURE_BYTES);
       while (rest.get() < 0) {}
-      ByteBuffer data = ByteBuffer.allocate(rest.position() + 2).put(rest.flip());
+      ByteBuffer data = ByteBuffer.allocate(rest.position() + 3).put(rest.flip());
       wal.checkpoint(checkpoint.redoLsn(), data.clear());
     }
   }

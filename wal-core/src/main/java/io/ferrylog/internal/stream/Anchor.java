@@ -10,14 +10,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What streams keep in the log's checkpoint. Its redo LSN is the front, and its data is the {@link
- * Signature} and the other three numbers, as {@link Varints}.
+ * Signature} and the other four numbers, as {@link Varints}.
  *
  * @param witnessLsn the newest {@link Front} record. A log that has lost it may have lost copies
  *     whose originals were freed
  * @param indexLsn the last chunk of the saved index, or 0
  * @param savedLsn the saved index has every change before this position, or 0
+ * @param lastId no stream has had a higher id, not even one whose records have been freed
  */
-public record Anchor(long frontLsn, long witnessLsn, long indexLsn, long savedLsn) {
+public record Anchor(long frontLsn, long witnessLsn, long indexLsn, long savedLsn, long lastId) {
   /** Returns null unless the log has a checkpoint, and streams have stored it. */
   public static @Nullable Anchor of(WalView log) throws WalIncompatibleException {
     Checkpoint checkpoint = log.lastCheckpoint().orElse(null);
@@ -27,7 +28,11 @@ public record Anchor(long frontLsn, long witnessLsn, long indexLsn, long savedLs
     }
     data.position(data.position() + Signature.BYTES);
     return new Anchor(
-        checkpoint.redoLsn(), Varints.get(data), Varints.get(data), Varints.get(data));
+        checkpoint.redoLsn(),
+        Varints.get(data),
+        Varints.get(data),
+        Varints.get(data),
+        Varints.get(data));
   }
 
   /** Makes every record so far durable, then this, and only then frees what is before the front. */
@@ -36,6 +41,7 @@ public record Anchor(long frontLsn, long witnessLsn, long indexLsn, long savedLs
     Varints.put(data, witnessLsn);
     Varints.put(data, indexLsn);
     Varints.put(data, savedLsn);
+    Varints.put(data, lastId);
     wal.checkpoint(frontLsn, data.flip());
   }
 
@@ -44,11 +50,11 @@ public record Anchor(long frontLsn, long witnessLsn, long indexLsn, long savedLs
     return Math.max(frontLsn, savedLsn);
   }
 
-  Anchor withFront(long newFrontLsn, long newWitnessLsn) {
-    return new Anchor(newFrontLsn, newWitnessLsn, indexLsn, savedLsn);
+  Anchor withFront(long newFrontLsn, long newWitnessLsn, long newLastId) {
+    return new Anchor(newFrontLsn, newWitnessLsn, indexLsn, savedLsn, newLastId);
   }
 
   Anchor withIndex(long newIndexLsn, long newSavedLsn) {
-    return new Anchor(frontLsn, witnessLsn, newIndexLsn, newSavedLsn);
+    return new Anchor(frontLsn, witnessLsn, newIndexLsn, newSavedLsn, lastId);
   }
 }

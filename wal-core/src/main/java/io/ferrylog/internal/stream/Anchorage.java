@@ -46,7 +46,8 @@ final class Anchorage {
       }
       // Freeing must work with no space at all. The older witness then has to do.
     }
-    store(anchor.withFront(frontLsn, witnessLsn));
+    store(anchor.withFront(frontLsn, witnessLsn, table.lastId()));
+    journal.ration().noteFront(frontLsn);
     saved.removeIf(chunk -> chunk.savedLsn() <= frontLsn);
   }
 

@@ -7,40 +7,42 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record about one stream. It is stored as its kind, the stream's id, as many indexes as the kind
- * has, and the data. The numbers are {@link Varints}.
+ * A record about one stream. It is stored as its kind, the stream's id, as many numbers as the kind
+ * has, and the data. Id and numbers are {@link Varints}.
  *
  * @param streamId from 1; no two streams in the retained log have the same
  * @param index an entry's, or the stream's first
+ * @param cuts how often the stream has been reset or cut off at its end
  * @param data a payload, a name in UTF-8, metadata, or nothing; its position is left alone
  */
-public record Change(Kind kind, long streamId, long index, long nextIndex, ByteBuffer data) {
-  static final int MAX_HEADER_BYTES = 1 + 3 * Varints.MAX_BYTES;
+public record Change(
+    Kind kind, long streamId, long index, long nextIndex, long cuts, ByteBuffer data) {
+  static final int MAX_HEADER_BYTES = 1 + 4 * Varints.MAX_BYTES;
 
-  static Change head(long streamId, long firstIndex, long nextIndex, String name) {
+  static Change head(long streamId, long firstIndex, long nextIndex, long cuts, String name) {
     return new Change(
-        Kind.HEAD, streamId, firstIndex, nextIndex, ByteBuffer.wrap(name.getBytes(UTF_8)));
+        Kind.HEAD, streamId, firstIndex, nextIndex, cuts, ByteBuffer.wrap(name.getBytes(UTF_8)));
   }
 
   static Change entry(long streamId, long index, ByteBuffer payload) {
-    return new Change(Kind.ENTRY, streamId, index, 0, payload);
+    return new Change(Kind.ENTRY, streamId, index, 0, 0, payload);
   }
 
-  static Change bounds(long streamId, long firstIndex, long nextIndex) {
-    return new Change(Kind.BOUNDS, streamId, firstIndex, nextIndex, ByteBuffer.allocate(0));
+  static Change bounds(long streamId, long firstIndex, long nextIndex, long cuts) {
+    return new Change(Kind.BOUNDS, streamId, firstIndex, nextIndex, cuts, ByteBuffer.allocate(0));
   }
 
   static Change metadata(long streamId, ByteBuffer value) {
-    return new Change(Kind.METADATA, streamId, 0, 0, value);
+    return new Change(Kind.METADATA, streamId, 0, 0, 0, value);
   }
 
   static Change delete(long streamId) {
-    return new Change(Kind.DELETE, streamId, 0, 0, ByteBuffer.allocate(0));
+    return new Change(Kind.DELETE, streamId, 0, 0, 0, ByteBuffer.allocate(0));
   }
 
   /** Returns the record that moves this entry. */
   Change moved() {
-    return new Change(Kind.MOVED, streamId, index, 0, data);
+    return new Change(Kind.MOVED, streamId, index, 0, 0, data);
   }
 
   /** Takes the buffer, whose rest becomes the data. It throws a runtime exception for nonsense. */
@@ -51,14 +53,15 @@ public record Change(Kind kind, long streamId, long index, long nextIndex, ByteB
     }
     record.get();
     long streamId = Varints.get(record);
-    long index = kind.indexes > 0 ? Varints.get(record) : 0;
-    long nextIndex = kind.indexes > 1 ? Varints.get(record) : 0;
+    long index = kind.numbers > 0 ? Varints.get(record) : 0;
+    long nextIndex = kind.numbers > 1 ? Varints.get(record) : 0;
+    long cuts = kind.numbers > 2 ? Varints.get(record) : 0;
     if (streamId == 0
-        || (kind.indexes > 0 && (index == 0 || index > Rules.MAX_INDEX))
-        || (kind.indexes > 1 && (nextIndex < index || nextIndex > Rules.MAX_INDEX))) {
+        || (kind.numbers > 0 && (index == 0 || index > Rules.MAX_INDEX))
+        || (kind.numbers > 1 && (nextIndex < index || nextIndex > Rules.MAX_INDEX))) {
       throw new IllegalArgumentException("A number is out of range");
     }
-    return new Change(kind, streamId, index, nextIndex, record);
+    return new Change(kind, streamId, index, nextIndex, cuts, record);
   }
 
   /** As {@link #parse}, for a record that may be anything. */
@@ -87,9 +90,12 @@ public record Change(Kind kind, long streamId, long index, long nextIndex, ByteB
 
   private ByteBuffer putHeader(ByteBuffer target) {
     Varints.put(target.put(kind.code()), streamId);
-    if (kind.indexes > 0) {
+    if (kind.numbers > 0) {
       Varints.put(target, index);
     }
-    return kind.indexes > 1 ? Varints.put(target, nextIndex) : target;
+    if (kind.numbers > 1) {
+      Varints.put(target, nextIndex);
+    }
+    return kind.numbers > 2 ? Varints.put(target, cuts) : target;
   }
 }

@@ -3,6 +3,7 @@ package io.ferrylog.internal.stream;
 import io.ferrylog.Wal;
 import io.ferrylog.WalAppender;
 import io.ferrylog.error.WalException;
+import io.ferrylog.error.WalFullException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -21,12 +22,14 @@ final class Journal {
 
   private final Wal wal;
   private final StreamTable table;
+  private final Ration ration;
   private final AtomicLong deadBytes = new AtomicLong();
 
   /** Stored before the log is told, which takes a call that the stack may have no room for. */
   private volatile @Nullable Throwable doubt;
 
-  Journal(Wal wal, StreamTable table) {
+  Journal(Wal wal, StreamTable table, Sizes sizes) {
+    this.ration = new Ration(sizes.headroomBytes() / 8);
     this.wal = wal;
     this.table = table;
   }
@@ -34,6 +37,10 @@ final class Journal {
   /** Returns a count that rises with each byte that a change leaves unneeded. */
   long deadBytes() {
     return deadBytes.get();
+  }
+
+  Ration ration() {
+    return ration;
   }
 
   /** Throws if the log has failed, or should have. */
@@ -59,6 +66,9 @@ final class Journal {
       }
       Place place = Place.of(lsn, length);
       table.apply(stream, change, place);
+      if (change.kind() == Kind.ENTRY) {
+        ration.refill();
+      }
       return place.bytes();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -72,15 +82,17 @@ final class Journal {
 
   /**
    * Writes a plan's records as a batch. It returns false if a call with a timeout found no room.
+   *
+   * @param isLastResort whether the reclaimer has just failed to make room
    */
-  boolean write(Plan plan, Patience patience) throws WalException {
+  boolean write(Plan plan, Patience patience, boolean isLastResort) throws WalException {
     checkSound();
-    WalAppender appender = plan.onlyRemoves() ? wal.usingHeadroom() : wal;
     List<ByteBuffer> records = plan.steps().stream().map(step -> step.change().encode()).toList();
-    Duration wait = Duration.ofNanos(Math.min(patience.nanosLeft(), MAX_WAIT_IN_TURN_NANOS));
+    // Few changes can halve a stream, so there is room for one that clears the reclaimer's way.
+    boolean mayUseHeadroom =
+        plan.keepsNoMore() && (!ration.isUsedUp() || (isLastResort && plan.halvesAStream()));
     try {
-      long[] lsns =
-          patience.isEndless() ? appender.appendAll(records) : appender.tryAppendAll(records, wait);
+      long[] lsns = records.isEmpty() ? new long[0] : append(records, mayUseHeadroom, patience);
       for (int i = 0; i < lsns.length; i++) {
         apply(plan.steps().get(i), Place.of(lsns[i], records.get(i).remaining()));
       }
@@ -93,6 +105,36 @@ final class Journal {
       wal.fail(e);
       throw e;
     }
+  }
+
+  private long[] append(List<ByteBuffer> records, boolean mayUseHeadroom, Patience patience)
+      throws WalException, InterruptedException {
+    try {
+      long[] lsns = append(records, wal, patience);
+      if (lsns.length > 0) {
+        ration.refill();
+      }
+      if (lsns.length > 0 || !mayUseHeadroom || !wal.stats().full()) {
+        return lsns;
+      }
+    } catch (WalFullException e) {
+      if (!mayUseHeadroom) {
+        throw e;
+      }
+    }
+    long[] lsns = append(records, wal.usingHeadroom(), patience);
+    for (int i = 0; i < lsns.length; i++) {
+      ration.noteUse(lsns[i], Place.of(lsns[i], records.get(i).remaining()).bytes());
+    }
+    return lsns;
+  }
+
+  private static long[] append(List<ByteBuffer> records, WalAppender appender, Patience patience)
+      throws WalException, InterruptedException {
+    Duration wait = Duration.ofNanos(Math.min(patience.nanosLeft(), MAX_WAIT_IN_TURN_NANOS));
+    return patience.isEndless()
+        ? appender.appendAll(records)
+        : appender.tryAppendAll(records, wait);
   }
 
   private void apply(Plan.Step step, Place place) {

@@ -10,14 +10,14 @@ public enum Kind {
   FRONT(0),
   /** An {@link IndexChunk}. */
   INDEX(0),
-  /** Creates a stream, or restates it: its first index, its next index, and its name. */
-  HEAD(2),
+  /** Creates a stream, or restates it: the numbers of {@link #BOUNDS}, and its name. */
+  HEAD(3),
   /** Appends an entry: its index and payload. */
   ENTRY(1),
   /** A copy of an entry, which takes the original's place. */
   MOVED(1),
-  /** Sets the first and the next index, and drops the entries outside them. */
-  BOUNDS(2),
+  /** Sets the first index, the next index and the count of cuts; drops the entries outside. */
+  BOUNDS(3),
   /** Replaces the metadata. */
   METADATA(0),
   /** Ends a stream. */
@@ -27,11 +27,11 @@ public enum Kind {
 
   private static final List<Kind> ALL = List.of(values());
 
-  /** How many indexes a {@link Change} of this kind has. */
-  final int indexes;
+  /** How many numbers after the id a {@link Change} of this kind has. */
+  final int numbers;
 
-  Kind(int indexes) {
-    this.indexes = indexes;
+  Kind(int numbers) {
+    this.numbers = numbers;
   }
 
   @SuppressWarnings("EnumOrdinal") // The stored logs among the tests pin the order.

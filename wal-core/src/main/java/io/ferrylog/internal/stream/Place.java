@@ -10,7 +10,7 @@ import io.ferrylog.Wal;
 record Place(long lsn, int bytes) {
   static final Place NONE = new Place(Wal.NO_LSN, 0);
 
-  private static final int FRAME_BYTES = 8;
+  static final int FRAME_BYTES = 8;
 
   static Place of(long lsn, int payloadBytes) {
     return new Place(lsn, FRAME_BYTES + payloadBytes);

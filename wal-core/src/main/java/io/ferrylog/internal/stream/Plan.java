@@ -22,19 +22,27 @@ final class Plan {
     long id;
     long firstIndex;
     long nextIndex;
+    long cuts;
+    int metadataBytes;
 
     Draft(StreamState stream) {
       this.stream = stream;
       this.id = stream.id();
       this.firstIndex = stream.firstIndex();
       this.nextIndex = stream.nextIndex();
+      this.cuts = stream.lastCut().number;
+      this.metadataBytes = stream.metadataBytes();
     }
   }
 
   private final StreamTable table;
   private final Map<String, Draft> drafts = new HashMap<>();
   private final List<Step> steps = new ArrayList<>();
-  private boolean onlyRemoves = true;
+  private boolean adds;
+  private boolean halves;
+
+  /** By how much the live bytes grow at most, apart from what is added. */
+  private long growthBytes;
 
   Plan(StreamTable table, List<StreamState> streams, List<Edit> edits) {
     this.table = table;
@@ -46,9 +54,14 @@ final class Plan {
     return steps;
   }
 
-  /** Returns whether each step gives something up, so that they may use the headroom. */
-  boolean onlyRemoves() {
-    return onlyRemoves;
+  /** Returns whether it adds no entry or stream, and leaves the streams no larger. */
+  boolean keepsNoMore() {
+    return !adds && growthBytes <= 0;
+  }
+
+  /** Returns whether it deletes a stream, or removes at least half of one's entries. */
+  boolean halvesAStream() {
+    return halves;
   }
 
   /** Returns the index of each entry that is appended, in order. */
@@ -66,31 +79,33 @@ final class Plan {
       case APPEND -> {
         Rules.checkIndex(draft.nextIndex + 1);
         create(draft);
-        add(draft, Change.entry(draft.id, draft.nextIndex++, edit.data()), false);
+        add(draft, Change.entry(draft.id, draft.nextIndex++, edit.data()));
       }
       case TRUNCATE_BEFORE -> {
         check(index <= draft.nextIndex, "before", index, draft);
-        setBounds(draft, Math.max(index, draft.firstIndex), draft.nextIndex);
+        setBounds(draft, Math.max(index, draft.firstIndex), draft.nextIndex, false);
       }
       case TRUNCATE_FROM -> {
         check(index >= draft.firstIndex && index <= draft.nextIndex, "from", index, draft);
-        setBounds(draft, draft.firstIndex, index);
+        setBounds(draft, draft.firstIndex, index, true);
       }
       case RESET -> {
         create(draft);
-        setBounds(draft, index, index);
+        setBounds(draft, index, index, true);
       }
       case SET_METADATA -> {
         create(draft);
-        add(draft, Change.metadata(draft.id, edit.data()), false);
+        add(draft, Change.metadata(draft.id, edit.data()));
+        growthBytes += edit.data().remaining() - draft.metadataBytes;
+        draft.metadataBytes = edit.data().remaining();
       }
       case DELETE -> delete(draft);
     }
   }
 
-  private void add(Draft draft, Change change, boolean removes) {
+  private void add(Draft draft, Change change) {
     steps.add(new Step(draft.stream, change));
-    onlyRemoves &= removes;
+    adds |= change.kind() == Kind.ENTRY || change.kind() == Kind.HEAD;
   }
 
   private static void check(boolean isInRange, String side, long index, Draft draft) {
@@ -113,16 +128,18 @@ final class Plan {
             "A log has at most " + Rules.MAX_STREAMS + " streams. Delete one first");
       }
       draft.id = table.newId();
-      add(draft, Change.head(draft.id, 1, 1, draft.stream.name()), false);
+      add(draft, Change.head(draft.id, 1, 1, 0, draft.stream.name()));
     }
   }
 
-  private void setBounds(Draft draft, long firstIndex, long nextIndex) {
+  private void setBounds(Draft draft, long firstIndex, long nextIndex, boolean cuts) {
     if (firstIndex != draft.firstIndex || nextIndex != draft.nextIndex) {
-      add(
-          draft,
-          Change.bounds(draft.id, firstIndex, nextIndex),
-          draft.firstIndex < draft.nextIndex);
+      draft.cuts += cuts ? 1 : 0;
+      add(draft, Change.bounds(draft.id, firstIndex, nextIndex, draft.cuts));
+      long left = nextIndex - firstIndex;
+      long removed = draft.nextIndex - draft.firstIndex - left;
+      growthBytes -= removed * Place.FRAME_BYTES;
+      halves |= removed > 0 && removed >= left;
       draft.firstIndex = firstIndex;
       draft.nextIndex = nextIndex;
     }
@@ -130,7 +147,9 @@ final class Plan {
 
   private void delete(Draft draft) {
     if (draft.id != 0) {
-      add(draft, Change.delete(draft.id), true);
+      add(draft, Change.delete(draft.id));
+      halves = true;
+      draft.cuts = 0;
       draft.id = 0;
       draft.firstIndex = 1;
       draft.nextIndex = 1;

@@ -11,8 +11,10 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>A stretch that is nearly all dead is freed at once.
  *   <li>Once most of the log is dead, whatever frees more than it copies. That waits a moment,
- *       since streams are often truncated one after another.
- *   <li>On a full log, any gain is better than a refused append.
+ *       since streams are often truncated one after another, unless half of the cap is taken: large
+ *       entries move only while there is room.
+ *   <li>On a full log, a small gain is better than a refused append; and any gain is, once
+ *       truncations have used up their {@link Ration}.
  * </ol>
  *
  * For one thread at a time.
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class ReclaimPolicy {
   private static final double CHEAP = 16;
   private static final double EVEN = 1;
-  private static final double ANY_GAIN = 1.0 / 64;
+  private static final double SMALL_GAIN = 1.0 / 64;
 
   /** More than a pass leaves behind itself, so that a full log with nothing dead comes to rest. */
   private static final long MIN_GAIN_BYTES = 256;
@@ -52,9 +54,9 @@ final class ReclaimPolicy {
     settlingLsn = 0;
   }
 
-  Survey.@Nullable Stop chooseWhenFull(Survey survey) {
+  Survey.@Nullable Stop chooseWhenFull(Survey survey, boolean atAnyPrice) {
     reset();
-    for (double price : new double[] {Double.MAX_VALUE, CHEAP, EVEN, ANY_GAIN}) {
+    for (double price : new double[] {Double.MAX_VALUE, CHEAP, EVEN, atAnyPrice ? 0 : SMALL_GAIN}) {
       Survey.Stop stop = survey.best(price, MIN_GAIN_BYTES, lsn -> true);
       if (stop != null) {
         return stop;
@@ -74,6 +76,10 @@ final class ReclaimPolicy {
         || end.deadBytes() - cheapGain <= end.liveBytes()) {
       reset();
       return cheap;
+    }
+    if (end.liveBytes() + end.deadBytes() > sizes.crowdedBytes()) {
+      reset();
+      return even;
     }
     long settledLsn = nanosUntilDue() == 0 ? settlingLsn : 0;
     if (settledLsn != 0 || settlingLsn == 0) {

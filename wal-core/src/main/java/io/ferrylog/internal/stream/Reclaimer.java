@@ -64,12 +64,18 @@ final class Reclaimer {
       Survey survey = new Survey(wal, frontLsn, table, anchorage.chunks(), sizes.stepBytes() / 2);
       // A survey looks at every live entry, so there are fewer of them in a large log.
       dueDeadBytes = deadBytes + Math.max(sizes.worthBytes(), survey.end().liveBytes() / 32);
-      Survey.Stop target = isFull ? policy.chooseWhenFull(survey) : policy.choose(survey);
+      Survey.Stop target =
+          isFull
+              ? policy.chooseWhenFull(survey, journal.ration().isUsedUp())
+              : policy.choose(survey);
       if (target != null) {
         moveFront(survey.stepsTo(target, sizes.stepBytes()), upkeep);
       }
     } catch (WalFullException e) {
-      policy.reset(); // The headroom is used up, or too small for an entry that is in the way.
+      policy.reset();
+      throw new WalFullException(
+          "The log is full, and its headroom cannot take the copies of the oldest entries. Truncate those, or give it more room",
+          e);
     } catch (IOException | RuntimeException | Error e) {
       policy.reset();
       dueDeadBytes = deadBytes + 1; // Any truncation may be that of the entry which is in the way.
@@ -81,7 +87,7 @@ final class Reclaimer {
     Pacer pacer = new Pacer(wal, upkeep);
     for (Survey.Stop step : steps) {
       if (step.liveBytes() > 0) {
-        if (upkeep.isFull() && isKeptByOthers()) {
+        if (upkeep.isFull() && isKeptByOthers(wal)) {
           return; // Copies would use up the headroom, and free nothing.
         }
         wal.sync(step.lsn()); // Only durable entries move: StreamState relies on that.
@@ -92,7 +98,8 @@ final class Reclaimer {
     }
   }
 
-  private boolean isKeptByOthers() {
+  /** Returns whether the archiver or a backup keeps what lies before the front. */
+  static boolean isKeptByOthers(Wal wal) {
     return !wal.stats().retainedBy().equals("checkpoint");
   }
 

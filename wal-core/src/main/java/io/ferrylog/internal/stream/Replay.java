@@ -30,7 +30,8 @@ final class Replay {
   Replay(WalView log) throws IOException {
     Anchor stored = Anchor.of(log);
     this.log = log;
-    this.anchor = stored != null ? stored : new Anchor(log.firstLsn(), 0, 0, 0);
+    this.anchor = stored != null ? stored : new Anchor(log.firstLsn(), 0, 0, 0, 0);
+    table.noteId(anchor.lastId());
     this.position = anchor.frontLsn();
     this.isVouchedFor =
         stored == null ? log.startsAtFirstRecord() : log.isDurable(stored.witnessLsn());

@@ -46,7 +46,8 @@ public final class Rules {
 
   static void checkIndex(long index) {
     if (index < 1 || index > MAX_INDEX) {
-      throw new IllegalArgumentException("An index is from 1 to 2^62, not " + index);
+      throw new IllegalArgumentException(
+          "A stream's next index is from 1 to 2^62, so it cannot be " + index);
     }
   }
 

@@ -60,7 +60,7 @@ final class Run {
     Varints.put(saved, firstLsn);
     Varints.put(saved, lastLsn - firstLsn);
     Varints.put(saved, bytes).put(data, 0, length);
-    return new Change(Kind.RUN, streamId, firstIndex, nextIndex(), saved.flip());
+    return new Change(Kind.RUN, streamId, firstIndex, nextIndex(), 0, saved.flip());
   }
 
   long firstIndex() {

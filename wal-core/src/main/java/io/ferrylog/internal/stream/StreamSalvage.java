@@ -1,5 +1,6 @@
 package io.ferrylog.internal.stream;
 
+import io.ferrylog.SalvageReport;
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import java.io.IOException;
@@ -13,15 +14,18 @@ import java.util.TreeSet;
 public final class StreamSalvage {
   private StreamSalvage() {}
 
-  /** Returns the names of the streams that have lost their oldest entries or their name. */
-  public static SortedSet<String> run(Path directory, WalOptions options) throws IOException {
+  /** The public report explains each figure. */
+  public record Result(SalvageReport log, boolean keptPrefix, SortedSet<String> shortened) {}
+
+  public static Result run(Path directory, WalOptions options) throws IOException {
     Sizes sizes = Sizes.of(options);
     Recognition.checkBeforeOpening(directory);
-    Wal.salvage(directory);
+    SalvageReport report = Wal.salvage(directory);
     try (Wal wal = Wal.openExisting(directory, sizes.applyTo(options))) {
       Replay replay = Replay.of(wal);
       StreamTable table = replay.table();
-      Journal journal = new Journal(wal, table);
+      Journal journal = new Journal(wal, table, sizes);
+      boolean keptPrefix = replay.isWhole();
       SortedSet<String> names = new TreeSet<>();
       for (StreamState stream : replay.brokenStreams()) {
         Change head = stream.headOfWhatIsLeft(unusedName(table, "lost-" + stream.id()));
@@ -30,7 +34,7 @@ public final class StreamSalvage {
       }
       Anchor anchor = replay.anchor();
       new Anchorage(wal, table, journal, anchor, List.of()).moveFront(anchor.frontLsn());
-      return Collections.unmodifiableSortedSet(names);
+      return new Result(report, keptPrefix, Collections.unmodifiableSortedSet(names));
     }
   }
 

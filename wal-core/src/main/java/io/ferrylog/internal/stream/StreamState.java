@@ -15,10 +15,12 @@ import org.jspecify.annotations.Nullable;
 public final class StreamState {
   /** A removal of entries from the end. Each leads to the next, so a reader misses none. */
   static final class Cut {
+    final long number;
     final long fromIndex;
     volatile @Nullable Cut later;
 
-    Cut(long fromIndex) {
+    Cut(long number, long fromIndex) {
+      this.number = number;
       this.fromIndex = fromIndex;
     }
   }
@@ -61,7 +63,7 @@ public final class StreamState {
    */
   private long durableEndIndex = 1;
 
-  private Cut lastCut = new Cut(1);
+  private Cut lastCut = new Cut(0, 1);
   private int tailers;
 
   /** Set once the table has let go of this object. Its name may then get another. */
@@ -90,9 +92,9 @@ public final class StreamState {
       case HEAD -> {
         name = name.isEmpty() ? change.name() : name;
         headPlace = place;
-        setBounds(change.index(), change.nextIndex(), place);
+        setBounds(change.index(), change.nextIndex(), change.cuts(), place);
       }
-      case BOUNDS -> setBounds(change.index(), change.nextIndex(), place);
+      case BOUNDS -> setBounds(change.index(), change.nextIndex(), change.cuts(), place);
       case METADATA -> {
         metadata = Buffers.copyOf(change.data()).array();
         metadataPlace = place;
@@ -106,11 +108,11 @@ public final class StreamState {
     return bytesBefore + place.bytes() - bytes();
   }
 
-  private void setBounds(long first, long next, Place place) {
+  private void setBounds(long first, long next, long cuts, Place place) {
     entries.remove(1, first);
     entries.remove(next, Long.MAX_VALUE);
-    if (next < nextIndex) {
-      Cut cut = new Cut(next);
+    if (cuts != lastCut.number) {
+      Cut cut = new Cut(cuts, first == next ? Math.min(firstIndex, next) : next);
       lastCut.later = cut;
       lastCut = cut;
     }
@@ -123,16 +125,15 @@ public final class StreamState {
   }
 
   private void clear() {
-    setBounds(1, 1, Place.NONE);
+    setBounds(1, 1, lastCut.number + 1, Place.NONE);
     metadata = new byte[0];
     headPlace = Place.NONE;
     metadataPlace = Place.NONE;
     id = 0;
   }
 
-  /** Makes it empty for good. */
+  /** Ends its changes. It keeps what it has, since another thread may be looking at that. */
   synchronized void retire() {
-    clear();
     retired = true;
     wakeTailers();
   }
@@ -164,6 +165,10 @@ public final class StreamState {
 
   synchronized ByteBuffer metadata() {
     return ByteBuffer.wrap(metadata.clone());
+  }
+
+  synchronized int metadataBytes() {
+    return metadata.length;
   }
 
   synchronized Summary summary() {
@@ -233,11 +238,15 @@ public final class StreamState {
     entries.runs().forEach(runs);
   }
 
+  private Change head() {
+    return Change.head(id, firstIndex, nextIndex, lastCut.number, name);
+  }
+
   /** Returns records that restate its head and its metadata, if those lie before an LSN. */
   synchronized List<Change> restateBefore(long lsn) {
     List<Change> changes = new ArrayList<>(0);
     if (headPlace.isBefore(lsn)) {
-      changes.add(Change.head(id, firstIndex, nextIndex, name));
+      changes.add(head());
     }
     if (metadataPlace.isBefore(lsn)) {
       changes.add(Change.metadata(id, ByteBuffer.wrap(metadata)));
@@ -253,8 +262,9 @@ public final class StreamState {
     }
     items.add(
         headPlace.isFrom(lsn)
-            ? new IndexChunk.Item(Change.head(id, firstIndex, nextIndex, name), headPlace)
-            : new IndexChunk.Item(Change.bounds(id, firstIndex, nextIndex), Place.NONE));
+            ? new IndexChunk.Item(head(), headPlace)
+            : new IndexChunk.Item(
+                Change.bounds(id, firstIndex, nextIndex, lastCut.number), Place.NONE));
     if (metadataPlace.isFrom(lsn)) {
       items.add(new IndexChunk.Item(Change.metadata(id, ByteBuffer.wrap(metadata)), metadataPlace));
     }
@@ -275,6 +285,7 @@ public final class StreamState {
   /** Returns a head that keeps its newest entries, back to the first one that is missing. */
   synchronized Change headOfWhatIsLeft(String nameIfLost) {
     long next = Math.max(nextIndex, entries.endIndex());
-    return Change.head(id, entries.unbrokenFrom(next), next, name.isEmpty() ? nameIfLost : name);
+    return Change.head(
+        id, entries.unbrokenFrom(next), next, lastCut.number, name.isEmpty() ? nameIfLost : name);
   }
 }

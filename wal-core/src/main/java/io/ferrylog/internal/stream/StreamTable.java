@@ -75,6 +75,10 @@ public final class StreamTable {
     return lastId.incrementAndGet();
   }
 
+  long lastId() {
+    return lastId.get();
+  }
+
   void noteId(long id) {
     lastId.accumulateAndGet(id, Math::max);
   }

@@ -24,6 +24,9 @@ public final class StreamWriter {
   /** How often a call with a timeout tries a full log, whose disk another program may free. */
   private static final long RETRY_NANOS = 200_000_000;
 
+  /** How often one without a timeout does, while the archiver or a backup keeps freed space. */
+  private static final long RELEASE_POLL_NANOS = 10_000_000;
+
   private final Wal wal;
   private final StreamTable table;
   private final Journal journal;
@@ -87,24 +90,36 @@ public final class StreamWriter {
             .mapToLong(edit -> edit.data().remaining())
             .sum());
     long[] indexes = patience.isEndless() ? applyOrRefuse(edits) : applyInTime(edits, patience);
+    if (journal.ration().isInUse()) {
+      upkeep.press();
+    }
     upkeep.noteChange(wal.nextLsn());
     return indexes;
   }
 
   private long @Nullable [] applyOrRefuse(List<Edit> edits) throws WalException {
     long startNanos = Clock.SYSTEM.nanoTime();
-    while (true) {
+    for (boolean isLastResort = false; ; ) {
       long frees = upkeep.frees();
       try {
-        return attempt(edits, Patience.endless());
+        return attempt(edits, Patience.endless(), isLastResort);
       } catch (WalFullException e) {
-        long leftNanos = Clock.SYSTEM.nanosLeft(startNanos, RECLAIM_PATIENCE_NANOS);
-        if (leftNanos <= 0 || !upkeep.makeRoom(frees, leftNanos)) {
-          upkeep.checkRunning();
+        if (isLastResort) {
           throw explain(e);
         }
+        long leftNanos = Clock.SYSTEM.nanosLeft(startNanos, RECLAIM_PATIENCE_NANOS);
+        isLastResort = leftNanos <= 0 || !(upkeep.makeRoom(frees, leftNanos) || awaitRelease());
       }
     }
+  }
+
+  /** Waits a moment and returns true, if there may be space behind the front that is yet to go. */
+  private boolean awaitRelease() {
+    boolean mayCome = Reclaimer.isKeptByOthers(wal);
+    if (mayCome) {
+      upkeep.awaitFreeing(upkeep.frees(), Patience.endless(), RELEASE_POLL_NANOS);
+    }
+    return mayCome;
   }
 
   private WalFullException explain(WalFullException refusal) {
@@ -116,7 +131,7 @@ public final class StreamWriter {
             + stats.retainedBytes()
             + " bytes kept by: "
             + stats.retainedBy().replace("checkpoint", "its streams")
-            + ". Truncate or delete some (the stats name the largest), or give it more room",
+            + ". Delete one, or truncate at least half of it (the stats name the largest), or give the log more room",
         refusal);
   }
 
@@ -124,7 +139,8 @@ public final class StreamWriter {
     boolean isFull = false;
     while (true) {
       long frees = upkeep.frees();
-      long[] indexes = attempt(edits, isFull ? Patience.ofNanos(0) : patience);
+      long[] indexes =
+          attempt(edits, isFull ? Patience.ofNanos(0) : patience, upkeep.isFruitless());
       if (indexes != null) {
         return indexes;
       }
@@ -139,17 +155,36 @@ public final class StreamWriter {
     }
   }
 
-  private long @Nullable [] attempt(List<Edit> edits, Patience patience) throws WalException {
+  private long @Nullable [] attempt(List<Edit> edits, Patience patience, boolean isLastResort)
+      throws WalException {
     List<String> names = edits.stream().map(Edit::name).distinct().sorted().toList();
     while (true) {
       upkeep.checkRunning();
-      Attempt attempt = new Attempt(names.stream().map(table::getOrAdd).toList(), edits, patience);
+      Attempt attempt =
+          new Attempt(names.stream().map(table::getOrAdd).toList(), edits, patience, isLastResort);
       Turn.holdAll(
           attempt.streams.stream().map(stream -> stream.turn).toArray(Turn[]::new),
           patience,
           attempt);
+      if (attempt.indexes == null) {
+        dropAbsent(attempt.streams);
+      }
       if (!attempt.metRetired) {
         return attempt.indexes;
+      }
+    }
+  }
+
+  /** Takes back the streams that a change was to create, had it got its turns. */
+  private void dropAbsent(List<StreamState> streams) throws WalException {
+    for (StreamState stream : streams) {
+      if (stream.id() == 0 && !stream.isRetired()) {
+        stream.turn.hold(
+            Patience.ofNanos(0),
+            () -> {
+              table.dropIfAbsent(stream);
+              return true;
+            });
       }
     }
   }
@@ -159,10 +194,12 @@ public final class StreamWriter {
     final List<StreamState> streams;
     private final List<Edit> edits;
     private final Patience patience;
+    private final boolean isLastResort;
     boolean metRetired;
     long @Nullable [] indexes;
 
-    Attempt(List<StreamState> streams, List<Edit> edits, Patience patience) {
+    Attempt(List<StreamState> streams, List<Edit> edits, Patience patience, boolean isLastResort) {
+      this.isLastResort = isLastResort;
       this.streams = streams;
       this.edits = edits;
       this.patience = patience;
@@ -175,7 +212,7 @@ public final class StreamWriter {
         if (!metRetired) {
           Plan plan = new Plan(table, streams, edits);
           long[] planned = plan.indexes();
-          indexes = journal.write(plan, patience) ? planned : null;
+          indexes = journal.write(plan, patience, isLastResort) ? planned : null;
         }
         return indexes != null;
       } finally {

@@ -22,6 +22,9 @@ public final class Tail implements AutoCloseable {
 
   private StreamState.@Nullable Cut seenCut;
 
+  /** Why it cannot go on, which holds for good. */
+  private @Nullable String overtaken;
+
   /** {@code fromIndex} is null for the stream's first entry, whichever that is. */
   public Tail(Handle handle, @Nullable Long fromIndex) throws IOException {
     this.handle = handle;
@@ -45,6 +48,9 @@ public final class Tail implements AutoCloseable {
   public @Nullable ByteBuffer next(Patience patience) throws IOException, InterruptedException {
     for (long freedLsn = Wal.NO_LSN; ; ) {
       log.checkRunning();
+      if (overtaken != null) {
+        throw new IndexUnavailableException(overtaken);
+      }
       // A view is caught up only when that is needed, since it costs a read of a file.
       boolean isKnown = freedLsn == Wal.NO_LSN && state != null && nextIndex < state.nextIndex();
       StreamState stream = isKnown ? state : follow();
@@ -73,10 +79,23 @@ public final class Tail implements AutoCloseable {
     StreamState now = handle.stateIn(log.table());
     if (now != state) {
       checkNoCut();
+      StreamState.Cut lastCut = now == null ? null : now.lastCut();
+      if (state != null && nextIndex > 1 && !isSameVersion(state, now, lastCut)) {
+        throw cutOff();
+      }
       state = now;
-      seenCut = now == null ? null : now.lastCut();
+      seenCut = lastCut;
     }
     return now;
+  }
+
+  /** A view that its writer has lapped loads all streams anew, and has missed what came between. */
+  private static boolean isSameVersion(
+      StreamState before, @Nullable StreamState now, StreamState.@Nullable Cut lastCut) {
+    return now != null
+        && lastCut != null
+        && now.id() == before.id()
+        && lastCut.number == before.lastCut().number;
   }
 
   /**
@@ -85,8 +104,19 @@ public final class Tail implements AutoCloseable {
   private void checkNotOvertaken() throws IndexUnavailableException {
     checkNoCut();
     if (state != null && nextIndex < state.firstIndex()) {
-      throw handle.unavailable(nextIndex);
+      IndexUnavailableException givenUp = handle.unavailable(nextIndex);
+      overtaken = givenUp.getMessage();
+      throw givenUp;
     }
+  }
+
+  private IndexUnavailableException cutOff() {
+    overtaken =
+        "Stream \""
+            + handle.name()
+            + "\" was cut off, reset or deleted under its reader, which stood before entry "
+            + nextIndex;
+    return new IndexUnavailableException(overtaken);
   }
 
   private void checkNoCut() throws IndexUnavailableException {
@@ -94,14 +124,7 @@ public final class Tail implements AutoCloseable {
         cut != null;
         cut = cut.later) {
       if (cut.fromIndex < nextIndex) {
-        throw new IndexUnavailableException(
-            "The reader of stream \""
-                + handle.name()
-                + "\" stood before entry "
-                + nextIndex
-                + ", and cannot vouch for what it has read from entry "
-                + cut.fromIndex
-                + " on: the stream was cut off, reset or deleted");
+        throw cutOff();
       }
       seenCut = cut;
     }

@@ -79,13 +79,18 @@ final class Upkeep {
     return presses != pressesServed;
   }
 
+  /** Returns whether a pass on the full log has just freed nothing, and nothing has changed. */
+  boolean isFruitless() {
+    Fruitless last = fruitless;
+    return last != null
+        && last.endLsn() == wal.nextLsn()
+        && Clock.SYSTEM.nanoTime() - last.nanos() < FRUITLESS_NANOS;
+  }
+
   /** Asks for a pass on behalf of a change that has found the log full, and returns its number. */
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only under the monitor.
   long press() {
-    Fruitless last = fruitless;
-    if (last != null
-        && last.endLsn() == wal.nextLsn()
-        && Clock.SYSTEM.nanoTime() - last.nanos() < FRUITLESS_NANOS) {
+    if (isFruitless()) {
       return 0;
     }
     long number;
@@ -111,6 +116,7 @@ final class Upkeep {
     synchronized (this) {
       while (pressesServed < number
           && onDuty != null
+          && !stopping
           && frees == seenFrees
           && Clock.SYSTEM.nanosLeft(startNanos, timeoutNanos) > 0) {
         Patience.endless().waitOn(this, LOOK_AGAIN_NANOS);

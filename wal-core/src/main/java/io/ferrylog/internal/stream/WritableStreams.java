@@ -42,7 +42,7 @@ public final class WritableStreams implements StreamLog, Tenant {
   private WritableStreams(Wal wal, Replay replay, Sizes sizes, Host host) throws IOException {
     this.wal = wal;
     this.table = replay.table();
-    Journal journal = new Journal(wal, table);
+    Journal journal = new Journal(wal, table, sizes);
     Anchorage anchorage = new Anchorage(wal, table, journal, replay.anchor(), replay.chunks());
     if (wal.lastCheckpoint().isEmpty()) {
       anchorage.moveFront(wal.firstLsn());

@@ -1,0 +1,118 @@
+package io.ferrylog.stream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.ferrylog.Actor;
+import io.ferrylog.Eventually;
+import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalFullException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A full log of streams always has a way out. */
+class FullStreamsTest extends OnStreams {
+  private static void truncateOneByOne(WalStream stream) throws IOException {
+    for (long index = stream.firstIndex(); index < stream.nextIndex(); index++) {
+      stream.truncateBefore(index + 1);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void consumerDrainsItEntryByEntryBehindAColdFront(boolean byDisk) throws Exception {
+    if (byDisk) {
+      disk.limitSpace(24 * SEGMENT_BYTES);
+    } else {
+      options.maxLogBytes(12 * SEGMENT_BYTES);
+    }
+    WalStream cold = open().stream("cold");
+    for (int i = 0; i < 100; i++) {
+      cold.append(ByteBuffer.allocate(1000));
+    }
+    WalStream queue = streams.stream("queue");
+    int count = appendUntilFull(queue, 16);
+
+    truncateOneByOne(queue);
+    assertThat(appendUntilFull(queue, 16)).isGreaterThan(count / 2);
+  }
+
+  @Test
+  void entryThatCannotMoveIsReportedAndCanStillBeDeleted() throws Exception {
+    options.maxLogBytes(8 * SEGMENT_BYTES);
+    open().stream("huge").append(ByteBuffer.allocate(2 * SEGMENT_BYTES));
+    WalStream queue = streams.stream("queue");
+    int count = appendUntilFull(queue, 0);
+
+    assertThatThrownBy(() -> truncateOneByOne(queue)).isInstanceOf(WalFullException.class);
+    assertThat(streams.stats().upkeepFailures()).isPositive();
+    streams.delete("huge");
+    truncateOneByOne(queue);
+    assertThat(appendUntilFull(queue, 0)).isGreaterThan(count);
+  }
+
+  @Test
+  void metadataIsTakenUnlessTheStreamsGrow() throws Exception {
+    options.maxLogBytes(4 * SEGMENT_BYTES);
+    WalStream stream = open().stream("a");
+    stream.setMetadata(Payloads.text("vote 1"));
+    appendUntilFull(stream, 0);
+
+    assertThatThrownBy(() -> stream.setMetadata(ByteBuffer.allocate(100)))
+        .isInstanceOf(WalFullException.class);
+    stream.setMetadata(Payloads.text("vote 2"));
+    streams.apply(
+        new StreamBatch().setMetadata("a", ByteBuffer.allocate(100)).truncateBefore("a", 20));
+    assertThat(reopen().stream("a").metadata().remaining()).isEqualTo(100);
+  }
+
+  @Test
+  void changeWaitsForAnArchiverThatIsBehind() throws Exception {
+    CompletableFuture<Void> archiveIsBack = new CompletableFuture<>();
+    options.maxLogBytes(8 * SEGMENT_BYTES).archiver(segment -> archiveIsBack.join());
+    open();
+    Actor<Void> churner = Actor.running(() -> churn(20));
+
+    Eventually.holds("the log is full", () -> streams.logStats().full());
+    churner.asleep();
+    archiveIsBack.complete(null);
+    churner.result();
+  }
+
+  @Test
+  void closeEndsTheWaitForAPassThatNeverBegan() throws Exception {
+    AtomicBoolean stalls = new AtomicBoolean();
+    CompletableFuture<Void> asked = new CompletableFuture<>();
+    CompletableFuture<Void> released = new CompletableFuture<>();
+    options.maxLogBytes(SEGMENT_BYTES);
+    options.threadFactory(
+        task ->
+            new Thread(
+                () -> {
+                  if (stalls.get()) {
+                    asked.complete(null);
+                    released.join();
+                  }
+                  task.run();
+                }));
+    WalStream stream = open().stream("a");
+    Actor<Long> appending =
+        Actor.calling(
+            () -> {
+              stream.append(ByteBuffer.allocate(10_000));
+              stalls.set(true);
+              return (long) appendUntilFull(stream, 10_000);
+            });
+
+    asked.join();
+    appending.asleep();
+    streams.close();
+    appending.assertFailsWith(WalClosedException.class);
+    released.complete(null);
+  }
+}
