@@ -1,15 +1,21 @@
 package io.ferrylog.jraft;
 
 import com.alipay.sofa.jraft.core.DefaultJRaftServiceFactory;
+import com.alipay.sofa.jraft.option.RaftMetaStorageOptions;
 import com.alipay.sofa.jraft.option.RaftOptions;
 import com.alipay.sofa.jraft.storage.LogStorage;
+import com.alipay.sofa.jraft.storage.RaftMetaStorage;
+import com.alipay.sofa.jraft.storage.impl.LocalRaftMetaStorage;
 import io.ferrylog.WalOptions;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Objects;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Makes a JRaft node keep its log in Ferrylog. Snapshots, the term and the vote stay with JRaft's
- * own storage.
+ * Makes a JRaft node keep its log in a Ferrylog of its own. Snapshots, the term and the vote stay
+ * with JRaft's own storage.
  *
  * <pre>{@code
  * nodeOptions.setServiceFactory(new FerrylogServiceFactory());
@@ -19,6 +25,8 @@ import java.util.Objects;
  * machine; without it, the process. Truncations and resets are always atomic and durable.
  */
 public final class FerrylogServiceFactory extends DefaultJRaftServiceFactory {
+  private static final Logger LOGGER = LoggerFactory.getLogger(FerrylogServiceFactory.class);
+
   private final WalOptions options;
 
   /** Opens logs with Ferrylog's defaults. */
@@ -34,9 +42,29 @@ public final class FerrylogServiceFactory extends DefaultJRaftServiceFactory {
   /** Returns a storage for the directory {@code uri}, which its {@code init} opens or creates. */
   @Override
   public LogStorage createLogStorage(String uri, RaftOptions raftOptions) {
-    if (uri == null || uri.isBlank()) {
-      throw new IllegalArgumentException("NodeOptions.logUri must name a directory");
-    }
-    return new FerrylogStorage(Path.of(uri), options, raftOptions.isSync());
+    return logStorage(Directories.named(uri, "logUri"), raftOptions.isSync());
+  }
+
+  LogStorage logStorage(Path directory, boolean sync) {
+    return new FerrylogStorage(
+        directory, (groupId, codec) -> WalEntryStore.open(directory, options, codec, sync));
+  }
+
+  /** Returns JRaft's own storage, unless the node's vote is in a shared log. */
+  @Override
+  public RaftMetaStorage createRaftMetaStorage(String uri, RaftOptions raftOptions) {
+    Path directory = Directories.named(uri, "raftMetaUri");
+    return new LocalRaftMetaStorage(uri, raftOptions) {
+      @Override
+      public boolean init(RaftMetaStorageOptions node) {
+        try {
+          Trace.refuse(directory, Trace.SHARED_ENTRIES, Trace.SHARED_VOTE);
+        } catch (IOException e) {
+          LOGGER.error("Cannot open the term and vote in {}", directory, e);
+          return false;
+        }
+        return super.init(node);
+      }
+    };
   }
 }

@@ -2,14 +2,12 @@ package io.ferrylog.jraft;
 
 import com.alipay.sofa.jraft.conf.Configuration;
 import com.alipay.sofa.jraft.conf.ConfigurationEntry;
-import com.alipay.sofa.jraft.conf.ConfigurationManager;
-import com.alipay.sofa.jraft.entity.EnumOutter.EntryType;
 import com.alipay.sofa.jraft.entity.LogEntry;
 import com.alipay.sofa.jraft.error.LogEntryCorruptedException;
 import com.alipay.sofa.jraft.option.LogStorageOptions;
 import com.alipay.sofa.jraft.storage.LogStorage;
-import io.ferrylog.WalOptions;
 import io.ferrylog.error.WalClosedException;
+import io.ferrylog.error.WalFullException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,29 +16,32 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An {@link EntryLog} behind JRaft's interface, which reports a failure by its return value.
+ * A {@link RaftLog} behind JRaft's interface, which reports a failure by its return value.
  *
- * <p>The first failure ends all changes until the storage is opened again. JRaft answers a refused
- * change by stopping the node, so nothing is ever built on a log whose state is in doubt.
+ * <p>A full log or a gap refuses one call, which changes nothing. Any other failure ends all
+ * changes until the storage is opened again, so nothing is built on a log whose state is in doubt.
  */
 final class FerrylogStorage implements LogStorage {
   private static final Logger LOGGER = LoggerFactory.getLogger(FerrylogStorage.class);
 
+  /** Opens or creates the store. JRaft names no group while it bootstraps a node. */
+  interface Opener {
+    EntryStore open(@Nullable String groupId, EntryCodec codec) throws IOException;
+  }
+
   private interface Change {
-    void applyTo(EntryLog log) throws IOException;
+    void applyTo(RaftLog log) throws IOException;
   }
 
   private final Path directory;
-  private final WalOptions options;
-  private final boolean sync;
+  private final Opener opener;
 
-  private volatile @Nullable EntryLog log;
+  private volatile @Nullable RaftLog log;
   private volatile boolean failed;
 
-  FerrylogStorage(Path directory, WalOptions options, boolean sync) {
+  FerrylogStorage(Path directory, Opener opener) {
     this.directory = directory;
-    this.options = options;
-    this.sync = sync;
+    this.opener = opener;
   }
 
   @Override
@@ -48,16 +49,20 @@ final class FerrylogStorage implements LogStorage {
     if (log != null) {
       return true;
     }
-    ConfigurationManager configurations = node.getConfigurationManager();
+    EntryCodec codec = new EntryCodec(node.getLogEntryCodecFactory());
     try {
-      log =
-          EntryLog.open(
-              directory,
-              options,
-              node.getLogEntryCodecFactory(),
-              sync,
-              entry -> addIfConfiguration(entry, configurations));
+      RaftLog opened = new RaftLog(opener.open(node.getGroupId(), codec), codec);
+      try {
+        for (LogEntry entry : opened.configurations()) {
+          node.getConfigurationManager().add(configurationOf(entry));
+        }
+      } catch (IOException | RuntimeException e) {
+        try (opened) {
+          throw e;
+        }
+      }
       failed = false;
+      log = opened;
       return true;
     } catch (IOException e) {
       LOGGER.error("Cannot open the Raft log in {}", directory, e);
@@ -65,21 +70,18 @@ final class FerrylogStorage implements LogStorage {
     }
   }
 
-  private static void addIfConfiguration(LogEntry entry, ConfigurationManager configurations) {
-    if (entry.getType() != EntryType.ENTRY_TYPE_CONFIGURATION) {
-      return;
-    }
+  private static ConfigurationEntry configurationOf(LogEntry entry) {
     Configuration current = new Configuration(entry.getPeers(), entry.getLearners());
     Configuration old =
         entry.getOldPeers() == null
             ? new Configuration()
             : new Configuration(entry.getOldPeers(), entry.getOldLearners());
-    configurations.add(new ConfigurationEntry(entry.getId(), current, old));
+    return new ConfigurationEntry(entry.getId(), current, old);
   }
 
   @Override
   public synchronized void shutdown() {
-    EntryLog closing = log;
+    RaftLog closing = log;
     log = null;
     if (closing != null) {
       try {
@@ -132,7 +134,10 @@ final class FerrylogStorage implements LogStorage {
   }
 
   @Override
-  public int appendEntries(List<LogEntry> entries) {
+  public int appendEntries(@Nullable List<LogEntry> entries) {
+    if (entries == null || entries.isEmpty()) {
+      return 0;
+    }
     return change("append to", log -> log.append(entries)) ? entries.size() : 0;
   }
 
@@ -146,16 +151,12 @@ final class FerrylogStorage implements LogStorage {
     return change("truncate the end of", log -> log.dropAfter(lastIndexKept));
   }
 
-  /**
-   * Leaves the log empty, which is how JRaft's log manager sees it. The RocksDB storage instead
-   * leaves a stale or made-up entry at {@code nextLogIndex}, for the next append to overwrite.
-   */
   @Override
   public boolean reset(long nextLogIndex) {
     if (nextLogIndex <= 0) {
       throw new IllegalArgumentException("nextLogIndex must be positive, not " + nextLogIndex);
     }
-    return change("reset", log -> log.restartAt(nextLogIndex));
+    return change("reset", log -> log.reset(nextLogIndex));
   }
 
   private synchronized boolean change(String verb, Change change) {
@@ -166,15 +167,17 @@ final class FerrylogStorage implements LogStorage {
     try {
       change.applyTo(openLog());
       return true;
-    } catch (IOException | RuntimeException e) {
-      failed = true;
+    } catch (IOException | RuntimeException | Error e) {
+      if (!(e instanceof WalFullException || e instanceof RaftLog.GapException)) {
+        failed = true;
+      }
       LOGGER.error("Cannot {} the Raft log in {}", verb, directory, e);
       return false;
     }
   }
 
-  private EntryLog openLog() {
-    EntryLog open = log;
+  private RaftLog openLog() {
+    RaftLog open = log;
     if (open == null) {
       throw notOpen();
     }

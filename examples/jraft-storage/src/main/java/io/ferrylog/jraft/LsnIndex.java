@@ -1,13 +1,21 @@
 package io.ferrylog.jraft;
 
 import io.ferrylog.Wal;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /**
  * Maps the Raft indexes from {@code firstIndex} up to {@code nextIndex} to their LSNs, in a little
- * over four bytes an entry. Any thread may call any method.
+ * over four bytes an entry, and knows which are configurations. Any thread may call any method.
  *
  * <p>Consecutive entries form a run, which holds one LSN and each entry's distance from it. A run
  * ends when it is full, or when a distance outgrows an {@code int}, as it can after large entries
@@ -28,6 +36,7 @@ final class LsnIndex {
   /** Keyed by the index of each run's first entry, which may lie below {@code firstIndex}. */
   private final NavigableMap<Long, Run> runs = new TreeMap<>();
 
+  private final NavigableSet<Long> configurations = new TreeSet<>();
   private long firstIndex;
   private long nextIndex;
 
@@ -44,9 +53,13 @@ final class LsnIndex {
     return nextIndex;
   }
 
-  /** Returns the last index, or 0 if there is no entry. */
-  synchronized long lastIndex() {
-    return nextIndex == firstIndex ? 0 : nextIndex - 1;
+  synchronized List<Long> configurationIndexes() {
+    return List.copyOf(configurations);
+  }
+
+  /** Returns the LSN of the last entry, or {@link Wal#NO_LSN} if there is none. */
+  synchronized long lastLsn() {
+    return lsnOf(nextIndex - 1);
   }
 
   /** Returns the LSN of that entry, or {@link Wal#NO_LSN} if there is none. */
@@ -59,7 +72,10 @@ final class LsnIndex {
   }
 
   /** Maps {@code nextIndex} to an LSN, which is above all that came before. */
-  synchronized void add(long lsn) {
+  synchronized void add(long lsn, boolean isConfiguration) {
+    if (isConfiguration) {
+      configurations.add(nextIndex);
+    }
     Map.Entry<Long, Run> last = runs.lastEntry();
     if (last == null
         || nextIndex - last.getKey() == RUN_ENTRIES
@@ -72,22 +88,75 @@ final class LsnIndex {
     nextIndex++;
   }
 
+  /** Maps consecutive entries in one step, in the place of any from the first one's index on. */
+  synchronized void put(List<EncodedEntry> entries, long[] lsns) {
+    if (entries.get(0).index() < nextIndex) {
+      dropFrom(entries.get(0).index());
+    }
+    for (int i = 0; i < lsns.length; i++) {
+      add(lsns[i], entries.get(i).isConfiguration());
+    }
+  }
+
   /** Forgets the entries below an index, which must have an entry. */
   synchronized void dropBefore(long index) {
     runs.headMap(runs.floorKey(index)).clear();
+    configurations.headSet(index).clear();
     firstIndex = index;
   }
 
   /** Forgets an entry and all after it. */
   synchronized void dropFrom(long index) {
     runs.tailMap(index).clear();
+    configurations.tailSet(index).clear();
     nextIndex = index;
   }
 
   /** Forgets every entry. The next one added gets this index. */
   synchronized void restartAt(long index) {
     runs.clear();
+    configurations.clear();
     firstIndex = index;
     nextIndex = index;
+  }
+
+  synchronized void writeTo(DataOutput out) throws IOException {
+    out.writeLong(firstIndex);
+    out.writeLong(nextIndex);
+    out.writeInt(configurations.size());
+    for (long index : configurations) {
+      out.writeLong(index);
+    }
+    out.writeInt(runs.size());
+    ByteBuffer distances = runBuffer();
+    for (Map.Entry<Long, Run> run : runs.entrySet()) {
+      out.writeLong(run.getKey());
+      out.writeLong(run.getValue().baseLsn);
+      distances.asIntBuffer().put(run.getValue().distances);
+      out.write(distances.array());
+    }
+  }
+
+  /** Reads what {@link #writeTo} wrote. The caller verifies the bytes before it uses the result. */
+  static LsnIndex readFrom(DataInput in) throws IOException {
+    LsnIndex index = new LsnIndex(in.readLong());
+    index.nextIndex = in.readLong();
+    for (int left = in.readInt(); left > 0; left--) {
+      index.configurations.add(in.readLong());
+    }
+    ByteBuffer distances = runBuffer();
+    for (int left = in.readInt(); left > 0; left--) {
+      long firstOfRun = in.readLong();
+      Run run = new Run(in.readLong());
+      in.readFully(distances.array());
+      distances.asIntBuffer().get(run.distances);
+      index.runs.put(firstOfRun, run);
+    }
+    return index;
+  }
+
+  /** Little-endian, so that most machines copy a run without swapping bytes. */
+  private static ByteBuffer runBuffer() {
+    return ByteBuffer.allocate(RUN_ENTRIES * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
   }
 }

@@ -4,7 +4,6 @@ import com.alipay.sofa.jraft.entity.LogEntry;
 import com.alipay.sofa.jraft.storage.LogStorage;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** All that a Raft log holds, as a value. Its changes say what each operation should leave. */
 record Contents(long firstIndex, List<LogEntry> entries) {
@@ -19,6 +18,9 @@ record Contents(long firstIndex, List<LogEntry> entries) {
     for (long index = firstIndex; index <= lastIndex; index++) {
       entries.add(storage.getEntry(index));
     }
+    if (lastIndex == 0 && storage.getEntry(0) == null) {
+      entries.clear(); // The last index of an empty log is 0 too.
+    }
     return new Contents(firstIndex, entries);
   }
 
@@ -26,8 +28,22 @@ record Contents(long firstIndex, List<LogEntry> entries) {
     return firstIndex + entries.size();
   }
 
-  Contents plus(List<LogEntry> more) {
-    return new Contents(firstIndex, Stream.concat(entries.stream(), more.stream()).toList());
+  /** Puts each entry at its index, which is at most the next one. */
+  Contents with(List<LogEntry> more) {
+    List<LogEntry> all = new ArrayList<>(entries);
+    for (LogEntry entry : more) {
+      int offset = (int) (entry.getId().getIndex() - firstIndex);
+      if (offset == all.size()) {
+        all.add(entry);
+      } else {
+        all.set(offset, entry);
+      }
+    }
+    return new Contents(firstIndex, all);
+  }
+
+  LogEntry get(long index) {
+    return entries.get((int) (index - firstIndex));
   }
 
   Contents from(long index) {

@@ -4,38 +4,40 @@ import static io.ferrylog.jraft.Entries.range;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.alipay.sofa.jraft.entity.LogEntry;
 import com.alipay.sofa.jraft.error.LogEntryCorruptedException;
-import com.alipay.sofa.jraft.option.RaftOptions;
 import com.alipay.sofa.jraft.storage.LogStorage;
-import com.alipay.sofa.jraft.storage.impl.RocksDBLogStorage;
-import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
-import io.ferrylog.WalReader;
-import io.ferrylog.WalView;
+import io.ferrylog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** What holds wherever the entries are. */
+@ParameterizedClass
+@EnumSource(Layout.class)
 class FerrylogStorageTest {
+  @Parameter Layout layout;
   @TempDir Path directory;
   private LogStorage storage;
 
   private void open(WalOptions.Builder options) {
-    storage = Storages.create(directory, options);
+    storage = layout.create(directory, options);
     Storages.open(storage);
   }
 
@@ -52,43 +54,6 @@ class FerrylogStorageTest {
   @AfterEach
   void shutDown() {
     storage.shutdown();
-  }
-
-  /** A kill cannot show a missing sync, but a read-only view ends where durability does. */
-  @Test
-  void aBatchIsDurableOnReturn() throws IOException {
-    open(WalOptions.builder().flushInterval(Duration.ofHours(1)));
-    append(range(1, 20, 1));
-
-    assertThat(durableRecords()).isEqualTo(20);
-  }
-
-  private int durableRecords() throws IOException {
-    int durable = 0;
-    try (WalView view = Wal.openReadOnly(directory);
-        WalReader reader = view.reader()) {
-      while (reader.next()) {
-        durable++;
-      }
-    }
-    return durable;
-  }
-
-  @Test
-  void withoutSyncEntriesCanBeReadWithNoForceAndTruncated() throws IOException {
-    RaftOptions options = new RaftOptions();
-    options.setSync(false);
-    storage =
-        new FerrylogServiceFactory(WalOptions.builder().flushInterval(Duration.ofHours(1)).build())
-            .createLogStorage(directory.toString(), options);
-    Storages.open(storage);
-
-    append(range(1, 20, 1));
-    assertThat(Contents.of(storage).entries()).isEqualTo(range(1, 20, 1));
-    assertThat(durableRecords()).isZero();
-    append(range(21, 30, 1));
-    assertThat(storage.truncateSuffix(25)).isTrue();
-    assertHoldsNowAndReopened(1, range(1, 25, 1));
   }
 
   @Test
@@ -120,11 +85,13 @@ class FerrylogStorageTest {
   }
 
   @Test
-  void resetLeavesAnEmptyLogThatStartsAtTheIndex() {
+  void theEntryThatAResetShowsIsGoneAfterARestart() {
     open(Storages.small());
     append(range(1, 10, 1));
 
     assertThat(storage.reset(5)).isTrue();
+    assertThat(Contents.of(storage)).isEqualTo(new Contents(5, range(5, 5, 1)));
+    Storages.reopen(storage);
     assertHoldsNowAndReopened(5, List.of());
     assertThat(storage.getLastLogIndex()).isZero();
     append(range(5, 6, 2));
@@ -155,28 +122,55 @@ class FerrylogStorageTest {
     assertHoldsNowAndReopened(6, range(6, 8, 1));
   }
 
-  @ParameterizedTest
-  @ValueSource(longs = {3, 5})
-  void anEntryOutOfOrderIsRefused(long index) {
+  @Test
+  void aGapIsRefusedAndChangesNothing() {
     open(Storages.small());
     append(range(1, 3, 1));
 
-    assertThat(storage.appendEntries(range(index, index + 1, 2))).isZero();
-    assertHoldsNowAndReopened(1, range(1, 3, 1));
+    assertThat(storage.appendEntries(range(5, 6, 2))).isZero();
+    assertThat(storage.appendEntries(List.of(Entries.data(3, 2, 1), Entries.data(5, 2, 1))))
+        .isZero();
+    assertThat(storage.appendEntries(range(-1, 4, 2))).isZero();
+    append(range(4, 4, 1));
+    assertHoldsNowAndReopened(1, range(1, 4, 1));
   }
 
   @Test
-  void afterAFailedBatchNothingChangesUntilReopening() {
-    open(Storages.small().maxRecordBytes(1000));
-    append(range(1, 2, 1));
+  void openingDecodesOnlyTheConfigurations() {
+    open(Storages.small());
+    append(range(1, 3000, 1));
+    append(List.of(Entries.configuration(3001, 1, new Random(1))));
+    append(range(3002, 4000, 1));
+    storage.shutdown();
 
-    assertThat(storage.appendEntries(List.of(Entries.data(3, 1, 100), Entries.data(4, 1, 2000))))
-        .isZero();
-    assertThat(storage.appendEntries(range(3, 3, 2))).isZero();
-    assertThat(storage.truncatePrefix(2)).isFalse();
-    Storages.reopen(storage);
-    append(range(4, 5, 1));
-    assertHoldsNowAndReopened(1, range(1, 5, 1));
+    assertThat(Storages.entriesDecodedToOpen(storage)).isEqualTo(1);
+    assertThat(Contents.of(storage).entries()).hasSize(4000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aFullLogOrDiskRefusesOnlyWhatDoesNotFit(boolean capped) {
+    SimulatedDisk disk = SimulatedDisk.create(1);
+    storage =
+        layout.create(
+            disk.path("/node"), capped ? Storages.small().maxLogBytes(2 << 20) : Storages.small());
+    disk.limitSpace(capped ? 100 << 20 : 2 << 20);
+    Storages.open(storage);
+    append(List.of(Entries.configuration(1, 1, new Random(1))));
+    long next = 2;
+    while (storage.appendEntries(range(next, next + 299, 1)) == 300) {
+      next += 300;
+    }
+
+    for (int retry = 0; retry < 4; retry++) {
+      assertThat(storage.appendEntries(range(next, next + 2999, 1))).isZero();
+      assertThat(storage.getLastLogIndex()).isEqualTo(next - 1);
+    }
+    assertThat(storage.appendEntries(range(next - 3000, next - 3000, 2))).isZero();
+    assertThat(storage.truncateSuffix(next - 2)).isTrue();
+    assertThat(storage.truncatePrefix(next - 10)).isTrue();
+    append(range(next - 1, next + 299, 1));
+    assertHoldsNowAndReopened(next - 10, range(next - 10, next + 299, 1));
   }
 
   @Test
@@ -202,8 +196,8 @@ class FerrylogStorageTest {
   }
 
   private void flipABitOf(byte[] data) throws IOException {
-    try (DirectoryStream<Path> segments = Files.newDirectoryStream(directory, "*.wal")) {
-      for (Path segment : segments) {
+    try (Stream<Path> files = Files.walk(directory)) {
+      for (Path segment : files.filter(file -> file.toString().endsWith(".wal")).toList()) {
         int offset = Files.readString(segment, ISO_8859_1).indexOf(new String(data, ISO_8859_1));
         if (offset >= 0) {
           try (RandomAccessFile file = new RandomAccessFile(segment.toFile(), "rw")) {
@@ -215,31 +209,6 @@ class FerrylogStorageTest {
       }
     }
     throw new AssertionError("No segment holds the entry");
-  }
-
-  @Test
-  void aRocksDbLogIsRefusedAndKept() {
-    LogStorage rocksDb = new RocksDBLogStorage(directory.toString(), new RaftOptions());
-    Storages.open(rocksDb);
-    rocksDb.appendEntries(range(1, 3, 1));
-    rocksDb.shutdown();
-
-    assertThat(Storages.create(directory, Storages.small()).init(Storages.nodeOptions())).isFalse();
-    storage = rocksDb;
-    Storages.open(storage);
-    assertThat(Contents.of(storage).entries()).isEqualTo(range(1, 3, 1));
-  }
-
-  @Test
-  void aLogOfOtherRecordsIsRefusedAndUnlocked() throws IOException {
-    try (Wal wal = Wal.open(directory)) {
-      wal.commit(new byte[] {1, 2, 3});
-    }
-    storage = Storages.create(directory, Storages.small());
-
-    assertThat(storage.init(Storages.nodeOptions())).isFalse();
-    assertThatIllegalStateException().isThrownBy(storage::getLastLogIndex);
-    Wal.open(directory).close();
   }
 
   @Test

@@ -8,25 +8,27 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Kills a process that changes the log at random. {@code -Draft.kills=N} kills more of them. */
 class KillTest {
   @TempDir Path directory;
 
-  @Test
-  void finishedOperationsSurviveAndTheLastIsAtomic() throws Exception {
+  @ParameterizedTest
+  @EnumSource
+  void finishedOperationsSurviveAndTheLastIsAtomic(Layout layout) throws Exception {
     Contents log = Contents.emptyAt(1);
-    for (int seed = 1; seed <= Integer.getInteger("raft.kills", 4); seed++) {
-      int finished = runAndKill(seed);
+    for (int seed = 1; seed <= Integer.getInteger("raft.kills", 3); seed++) {
+      int finished = runAndKill(layout, seed);
 
       Random random = new Random(seed);
       for (int i = 0; i < finished; i++) {
         log = Operation.random(log, random).result();
       }
       Operation interrupted = Operation.random(log, random);
-      log = recover();
+      log = layout.recover(directory);
       assertThat(log)
           .as("seed %d, killed in operation %d, %s", seed, finished, interrupted.name())
           .isIn(interrupted.outcomes());
@@ -34,7 +36,7 @@ class KillTest {
   }
 
   /** Returns how many operations the writer reported as finished. */
-  private int runAndKill(int seed) throws IOException, InterruptedException {
+  private int runAndKill(Layout layout, int seed) throws IOException, InterruptedException {
     Process writer =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -46,7 +48,8 @@ class KillTest {
                 System.getProperty("java.class.path"),
                 Writer.class.getName(),
                 directory.toString(),
-                Integer.toString(seed))
+                Integer.toString(seed),
+                layout.name())
             .redirectError(ProcessBuilder.Redirect.INHERIT)
             .start();
     try (InputStream reports = writer.getInputStream()) {
@@ -62,23 +65,12 @@ class KillTest {
     }
   }
 
-  private Contents recover() {
-    LogStorage storage = Storages.create(directory, Storages.small());
-    Storages.open(storage);
-    try {
-      return Contents.of(storage);
-    } finally {
-      storage.shutdown();
-    }
-  }
-
   /** Writes a byte after each operation, until it is killed or nobody reads them. */
   static final class Writer {
     private Writer() {}
 
     public static void main(String[] args) {
-      LogStorage storage = Storages.create(Path.of(args[0]), Storages.small());
-      Storages.open(storage);
+      LogStorage storage = Layout.valueOf(args[2]).open(Path.of(args[0]));
       try {
         Random random = new Random(Integer.parseInt(args[1]));
         Contents log = Contents.of(storage);

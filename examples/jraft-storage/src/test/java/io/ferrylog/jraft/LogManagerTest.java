@@ -25,19 +25,25 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The storage under its one caller, JRaft's log manager, in the role of a follower. */
 @Timeout(120)
+@ParameterizedClass
+@EnumSource(Layout.class)
 class LogManagerTest {
+  @Parameter Layout layout;
   @TempDir Path directory;
   private LogStorage storage;
   private LogManager manager;
 
   @BeforeEach
   void start() {
-    storage = Storages.create(directory, Storages.small());
+    storage = layout.create(directory, Storages.small());
     LogManagerOptions options = new LogManagerOptions();
     options.setGroupId("follower");
     options.setLogStorage(storage);

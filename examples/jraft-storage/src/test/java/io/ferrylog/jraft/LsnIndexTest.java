@@ -20,7 +20,7 @@ class LsnIndexTest {
     for (int step = 0; step < 300; step++) {
       for (int i = 1 + random.nextInt(2500); i > 0; i--) {
         lsn += random.nextInt(1500) == 0 ? random.nextLong(1L << 33) + 1 : 8 + random.nextInt(500);
-        index.add(lsn);
+        index.add(lsn, /* isConfiguration= */ false);
         expected.add(lsn);
       }
       int cut = random.nextInt(expected.size());

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * A change that JRaft may ask of its storage.
@@ -16,13 +17,14 @@ import java.util.function.Predicate;
 record Operation(String name, Predicate<LogStorage> action, List<Contents> outcomes) {
   static Operation random(Contents log, Random random) {
     int size = log.entries().size();
-    return switch (random.nextInt(16)) {
+    return switch (random.nextInt(19)) {
       case 0, 1 -> truncatePrefix(log, log.firstIndex() + random.nextInt(size / 2 + 1));
       case 2 -> truncatePrefix(log, log.nextIndex() + random.nextInt(3));
       case 3, 4 -> truncateSuffix(log, log.nextIndex() - 1 - random.nextInt(size + 1));
       case 5 -> truncateSuffix(log, log.firstIndex() - 1);
-      case 6 -> reset(log, log.firstIndex() + random.nextInt(size + 10));
-      default -> append(log, 1 + random.nextInt(random.nextBoolean() ? 3 : 40), random);
+      case 6 -> reset(log, Math.max(1, log.firstIndex() + random.nextInt(size + 10)), random);
+      case 7, 8, 9 -> append(log, log.nextIndex() - random.nextInt(size + 1), random);
+      default -> append(log, log.nextIndex(), random);
     };
   }
 
@@ -36,17 +38,22 @@ record Operation(String name, Predicate<LogStorage> action, List<Contents> outco
     return outcomes.get(outcomes.size() - 1);
   }
 
-  private static Operation append(Contents log, int count, Random random) {
+  /** Where the log has entries already, the batch may begin with the same ones. */
+  static Operation append(Contents log, long firstIndex, Random random) {
+    int count = 1 + random.nextInt(random.nextBoolean() ? 3 : 40);
+    long firstChanged = Math.min(log.nextIndex(), firstIndex + random.nextInt(2 * count) / 2 * 2);
     // A term of its own tells these entries from any that had their indexes before.
     long term = 1 + random.nextLong(1_000_000);
     List<LogEntry> batch = new ArrayList<>();
     List<Contents> prefixes = new ArrayList<>(List.of(log));
-    for (int i = 0; i < count; i++) {
-      batch.add(Entries.random(log.nextIndex() + i, term, random));
-      prefixes.add(log.plus(batch));
+    for (long index = firstIndex; batch.size() < count; index++) {
+      batch.add(index < firstChanged ? log.get(index) : Entries.random(index, term, random));
+      if (firstChanged == log.nextIndex() || batch.size() == count) {
+        prefixes.add(log.with(batch));
+      }
     }
     return new Operation(
-        "append of " + count + " at " + log.nextIndex(),
+        "append of " + count + " at " + firstIndex + ", new from " + firstChanged,
         storage ->
             count == 1 ? storage.appendEntry(batch.get(0)) : storage.appendEntries(batch) == count,
         prefixes);
@@ -66,8 +73,19 @@ record Operation(String name, Predicate<LogStorage> action, List<Contents> outco
         List.of(log, log.through(index)));
   }
 
-  private static Operation reset(Contents log, long index) {
+  /** Goes on until the entry that a reset shows is gone, since a restart would not show it. */
+  private static Operation reset(Contents log, long index, Random random) {
+    Contents empty = Contents.emptyAt(index);
+    Operation next =
+        switch (random.nextInt(4)) {
+          case 0 -> truncateSuffix(empty, index - 1);
+          case 1 -> truncatePrefix(empty, index + 1);
+          default -> append(empty, index, random);
+        };
+    Predicate<LogStorage> reset = storage -> storage.reset(index);
     return new Operation(
-        "reset " + index, storage -> storage.reset(index), List.of(log, Contents.emptyAt(index)));
+        "reset " + index + ", then " + next.name,
+        reset.and(next.action),
+        Stream.concat(Stream.of(log), next.outcomes.stream()).toList());
   }
 }

@@ -1,0 +1,219 @@
+package io.ferrylog.jraft;
+
+import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
+import io.ferrylog.WalReader;
+import io.ferrylog.error.LsnUnavailableException;
+import io.ferrylog.error.WalFullException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One group's entries in a {@link Wal} of their own.
+ *
+ * <p>A record is one entry, exactly as the node's codec wrote it, and the checkpoint says where the
+ * log starts. Each truncation and reset is thus a single atomic call of Ferrylog. A batch is not
+ * written with {@link Wal#appendAll}, because Raft may later cut it anywhere.
+ *
+ * <p>Only {@link #replaceEnd} needs more, since truncating first would lose the old entries in a
+ * crash. It appends a <em>rewind</em> record, which voids the entries from an index on, and then
+ * the new entries. Meanwhile the checkpoint says from where to undo that.
+ *
+ * <p>The map changes after the log does, and both under this object's lock.
+ */
+final class WalEntryStore implements EntryStore {
+  /** A rewind record is {@code "FERRWIND"} and an index. */
+  private static final long REWIND = 0x4645525257494e44L;
+
+  private static final int REWIND_BYTES = 2 * Long.BYTES;
+
+  private final Wal wal;
+  private final boolean sync;
+  private final ReadAhead records;
+  private final IndexFile indexFile;
+  private final LsnIndex lsns;
+
+  private WalEntryStore(Wal wal, EntryCodec codec, boolean sync) throws IOException {
+    this.wal = wal;
+    this.sync = sync;
+    this.records = new ReadAhead(wal);
+    this.indexFile = new IndexFile(wal);
+    LogStart start = LogStart.of(wal);
+    if (start.undoLsn() != Wal.NO_LSN) {
+      undo(start);
+    }
+    this.lsns = indexFile.load(start);
+    replay(start, codec);
+  }
+
+  /** Opens or creates the log. It reads the entries that the index file does not cover. */
+  static WalEntryStore open(Path directory, WalOptions options, EntryCodec codec, boolean sync)
+      throws IOException {
+    Trace.refuse(directory, Trace.ROCKSDB_LOG, Trace.SHARED_ENTRIES, Trace.SHARED_VOTE);
+    Wal wal = Wal.open(directory, options);
+    try {
+      return new WalEntryStore(wal, codec, sync);
+    } catch (IOException | RuntimeException e) {
+      try (wal) {
+        throw e;
+      }
+    }
+  }
+
+  private void replay(LogStart start, EntryCodec codec) throws IOException {
+    long knownLsn = lsns.lastLsn();
+    try (WalReader reader = wal.reader(knownLsn == Wal.NO_LSN ? start.lsn() : knownLsn)) {
+      while (reader.next()) {
+        if (reader.lsn() == knownLsn) {
+          continue;
+        }
+        byte[] record = ReadAhead.copyOfRecord(reader);
+        if (record.length == REWIND_BYTES && ByteBuffer.wrap(record).getLong() == REWIND) {
+          lsns.dropFrom(ByteBuffer.wrap(record).getLong(Long.BYTES));
+        } else {
+          lsns.add(
+              reader.lsn(), EntryCodec.isConfiguration(codec.decode(record, lsns.nextIndex())));
+        }
+        indexFile.countUnsaved(record.length);
+      }
+    }
+  }
+
+  @Override
+  public long firstIndex() {
+    return lsns.firstIndex();
+  }
+
+  @Override
+  public long nextIndex() {
+    return lsns.nextIndex();
+  }
+
+  @Override
+  public List<Long> configurationIndexes() {
+    return lsns.configurationIndexes();
+  }
+
+  @Override
+  public byte @Nullable [] read(long index) throws IOException {
+    try {
+      return readMapped(index);
+    } catch (LsnUnavailableException e) {
+      // A truncation may have been between log and map. An entry that stays mapped was lost.
+      synchronized (this) {
+        return readMapped(index);
+      }
+    }
+  }
+
+  private byte @Nullable [] readMapped(long index) throws IOException {
+    long lsn = lsns.lsnOf(index);
+    return lsn == Wal.NO_LSN ? null : records.read(index, lsn);
+  }
+
+  @Override
+  public synchronized void append(List<EncodedEntry> entries) throws IOException {
+    long endLsn = wal.nextLsn();
+    long[] appended;
+    try {
+      appended = write(entries);
+    } catch (WalFullException e) {
+      cutBackTo(endLsn);
+      throw e;
+    }
+    if (sync) {
+      wal.sync(appended[appended.length - 1]);
+    } else {
+      wal.awaitPublished(appended[appended.length - 1]);
+    }
+    lsns.put(entries, appended);
+    indexFile.saveIfDue(lsns);
+  }
+
+  @Override
+  public synchronized void replaceEnd(List<EncodedEntry> entries) throws IOException {
+    LogStart start = new LogStart(lsns.lsnOf(firstIndex()), firstIndex());
+    LogStart pending = start.undoingFrom(wal.nextLsn());
+    long index = entries.get(0).index();
+    pending.storeIn(wal);
+    long[] appended;
+    try {
+      wal.append(ByteBuffer.allocate(REWIND_BYTES).putLong(REWIND).putLong(index).flip());
+      appended = write(entries);
+    } catch (WalFullException e) {
+      undo(pending);
+      throw e;
+    }
+    settle(start);
+    lsns.put(entries, appended);
+  }
+
+  private long[] write(List<EncodedEntry> entries) throws IOException {
+    long[] appended = new long[entries.size()];
+    int count = 0;
+    for (EncodedEntry entry : entries) {
+      appended[count++] = wal.append(entry.bytes());
+      indexFile.countUnsaved(entry.bytes().length);
+    }
+    return appended;
+  }
+
+  private void undo(LogStart pending) throws IOException {
+    cutBackTo(pending.undoLsn());
+    settle(pending.undoingFrom(Wal.NO_LSN));
+  }
+
+  /** Takes back the records of a change that did not fit, or did not finish. */
+  private void cutBackTo(long position) throws IOException {
+    try {
+      if (wal.nextLsn() > position) {
+        wal.truncateFrom(position);
+      }
+    } catch (WalFullException e) {
+      throw halfDone(e);
+    }
+  }
+
+  private void settle(LogStart start) throws IOException {
+    try {
+      start.storeIn(wal);
+    } catch (WalFullException e) {
+      throw halfDone(e);
+    }
+  }
+
+  /** The caller would take a {@link WalFullException} to mean that nothing has changed. */
+  private static IOException halfDone(WalFullException cause) {
+    return new IOException("A change can be neither finished nor taken back", cause);
+  }
+
+  @Override
+  public synchronized void dropBefore(long index) throws IOException {
+    new LogStart(lsns.lsnOf(index), index).storeIn(wal);
+    lsns.dropBefore(index);
+  }
+
+  @Override
+  public synchronized void dropFrom(long index) throws IOException {
+    wal.truncateFrom(lsns.lsnOf(index));
+    lsns.dropFrom(index);
+    indexFile.saveIfCutOff(lsns);
+  }
+
+  @Override
+  public synchronized void restartAt(long index) throws IOException {
+    new LogStart(wal.nextLsn(), index).storeIn(wal);
+    lsns.restartAt(index);
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    try (wal;
+        records) {
+      indexFile.save(lsns);
+    }
+  }
+}
