@@ -29,9 +29,18 @@ public final class FerrylogServiceFactory extends DefaultJRaftServiceFactory {
 
   private final WalOptions options;
 
-  /** Opens logs with Ferrylog's defaults. */
+  /**
+   * Opens logs with segments of 16 MiB and a buffer of 1 MiB, and otherwise with Ferrylog's
+   * defaults. Opening verifies the last segment and writes the buffer's file, so both are smaller
+   * than by default.
+   */
   public FerrylogServiceFactory() {
-    this(WalOptions.defaults());
+    this(
+        WalOptions.builder()
+            .segmentBytes(16 << 20)
+            .bufferBytes(1 << 20)
+            .maxSpareBytes(WalOptions.defaults().maxSpareBytes())
+            .build());
   }
 
   /** Opens logs with these options. */
