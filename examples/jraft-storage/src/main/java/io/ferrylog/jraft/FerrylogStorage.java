@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 final class FerrylogStorage implements LogStorage {
   private static final Logger LOGGER = LoggerFactory.getLogger(FerrylogStorage.class);
 
-  /** Opens or creates the store. JRaft names no group while it bootstraps a node. */
+  /** Opens or creates the store. JRaft's options need not name a group. */
   interface Opener {
     EntryStore open(@Nullable String groupId, EntryCodec codec) throws IOException;
   }

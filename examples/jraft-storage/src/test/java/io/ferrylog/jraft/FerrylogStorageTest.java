@@ -212,6 +212,24 @@ class FerrylogStorageTest {
   }
 
   @Test
+  void readsThatRaceReplacementsMissNoEntry() {
+    open(Storages.small());
+    append(range(1, 300, 1));
+    CompletableFuture<Void> changes =
+        CompletableFuture.runAsync(
+            () -> {
+              for (long term = 2; term <= 30; term++) {
+                append(range(2, 2, term));
+              }
+            });
+    do {
+      assertThat(storage.getEntry(300)).isEqualTo(Entries.data(300, 1, 100));
+      assertThat(storage.getLastLogIndex()).isEqualTo(300);
+    } while (!changes.isDone());
+    changes.join();
+  }
+
+  @Test
   void readsThatRaceTruncationsGetAnEntryThatWasThereOrNone() {
     open(Storages.small());
     CompletableFuture<Void> changes =

@@ -11,6 +11,13 @@ enum Layout {
     LogStorage create(Path directory, WalOptions.Builder options) {
       return new FerrylogServiceFactory(options.build()).logStorage(directory, /* sync= */ true);
     }
+  },
+  SHARED_LOG {
+    @Override
+    LogStorage create(Path directory, WalOptions.Builder options) {
+      return new SharedLogServiceFactory(directory.resolve("wal"), options.build())
+          .logStorage(directory.resolve("group"), /* sync= */ true);
+    }
   };
 
   /** Returns a storage that keeps all its files under the directory, of any file system. */

@@ -1,0 +1,93 @@
+package io.ferrylog.jraft;
+
+import io.ferrylog.stream.StreamBatch;
+import io.ferrylog.stream.WalStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's directory whose data is in a shared log, and which holds only a {@link StreamLink}.
+ *
+ * <p>A stream is durable, with metadata, before its link is written, and the link is durable before
+ * the stream is used. So a link that leads to nothing means that data was lost, and is refused. A
+ * crash between the two leaves an empty stream that nobody uses.
+ */
+record LinkedDirectory(Path path, SharedLog log) {
+  /**
+   * RocksDB cannot start beside a directory of this name. Otherwise a node that fell back to
+   * JRaft's default factory would run with an empty log and no vote.
+   */
+  private static final String ROCKSDB_BAR = "LOCK";
+
+  /** Claims the stream of the entries. A new one gets the changes that the function returns. */
+  SharedLog.Claim claimEntries(@Nullable String groupId, Function<String, StreamBatch> creation)
+      throws IOException {
+    prepare();
+    Files.createDirectories(path.resolve(ROCKSDB_BAR));
+    return claim(Trace.SHARED_ENTRIES, StreamLink.newStreamName(groupId, "entries"), creation);
+  }
+
+  /** As {@link #claimEntries}, for the stream of the term and vote. */
+  SharedLog.Claim claimVote(@Nullable String groupId, Function<String, StreamBatch> creation)
+      throws IOException {
+    prepare();
+    return claim(Trace.SHARED_VOTE, StreamLink.newStreamName(groupId, "vote"), creation);
+  }
+
+  private void prepare() throws IOException {
+    Trace.refuse(path, Trace.ROCKSDB_LOG, Trace.JRAFT_VOTE, Trace.FERRYLOG_LOG);
+    Directories.create(path);
+    if (Files.exists(log.directory()) && Files.isSameFile(path, log.directory())) {
+      throw new IOException(path + " cannot be both a node's directory and the shared log's");
+    }
+  }
+
+  private SharedLog.Claim claim(Trace kind, String newName, Function<String, StreamBatch> creation)
+      throws IOException {
+    Path file = kind.fileIn(path);
+    StreamLink link = StreamLink.read(file);
+    SharedLog.Claim claim = link == null ? log.claimNew(newName) : log.claim(link);
+    try {
+      WalStream stream = claim.stream();
+      if (link == null) {
+        claim.streams().apply(creation.apply(newName));
+        stream.sync();
+        new StreamLink(claim.streams().id(), newName).writeTo(file);
+      } else if (!stream.metadata().hasRemaining()) {
+        throw new IOException(
+            "%s lacks stream %s, which %s names. It was deleted, or the log is an older copy"
+                .formatted(log.directory(), link.stream(), file));
+      }
+      // Also for an old link: its process may have been killed just before this step.
+      Directories.forceWithAncestors(path);
+      return claim;
+    } catch (IOException | RuntimeException e) {
+      try (claim) {
+        throw e;
+      }
+    }
+  }
+
+  /** Deletes the streams first, so that a crash leaves a node that is refused, and no garbage. */
+  void delete() throws IOException {
+    StreamLink entries = StreamLink.read(Trace.SHARED_ENTRIES.fileIn(path));
+    StreamLink vote = StreamLink.read(Trace.SHARED_VOTE.fileIn(path));
+    try (SharedLog.Claim entriesClaim = entries == null ? null : log.claim(entries);
+        SharedLog.Claim voteClaim = vote == null ? null : log.claim(vote)) {
+      if (entriesClaim != null) {
+        entriesClaim.streams().apply(StreamEntryStore.deletion(entriesClaim.name()));
+        entriesClaim.streams().sync();
+        Files.deleteIfExists(path.resolve(ROCKSDB_BAR));
+        Files.delete(Trace.SHARED_ENTRIES.fileIn(path));
+      }
+      if (voteClaim != null) {
+        voteClaim.streams().delete(voteClaim.name());
+        voteClaim.streams().sync();
+        Files.delete(Trace.SHARED_VOTE.fileIn(path));
+      }
+    }
+  }
+}

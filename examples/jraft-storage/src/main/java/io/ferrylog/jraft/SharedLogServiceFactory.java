@@ -1,0 +1,83 @@
+package io.ferrylog.jraft;
+
+import com.alipay.sofa.jraft.core.DefaultJRaftServiceFactory;
+import com.alipay.sofa.jraft.option.RaftOptions;
+import com.alipay.sofa.jraft.storage.LogStorage;
+import com.alipay.sofa.jraft.storage.RaftMetaStorage;
+import io.ferrylog.WalOptions;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/**
+ * Makes many JRaft nodes keep their entries, terms and votes in streams of one log, so that they
+ * share its forces, threads and files. Snapshots stay with JRaft's own storage.
+ *
+ * <pre>{@code
+ * JRaftServiceFactory factory = new SharedLogServiceFactory(Path.of("data/wal"));
+ * nodeOptions.setServiceFactory(factory); // for each group, and after any NodeOptions.copy()
+ * }</pre>
+ *
+ * <p>A node's {@code logUri} and {@code raftMetaUri} each get a small file that names its stream. A
+ * node does not start if those directories hold another storage's data, or if the shared log is
+ * missing or is not the one that they name.
+ *
+ * <p>The log opens with the first node and closes with the last. Factories for one directory share
+ * it, with the options of the one that opened it. With {@link RaftOptions#isSync()}, which is
+ * JRaft's default, an appended entry survives the machine; without it, the process. All other
+ * changes are always atomic and durable.
+ */
+public final class SharedLogServiceFactory extends DefaultJRaftServiceFactory {
+  private final SharedLog log;
+
+  /** Keeps the shared log in that directory, with Ferrylog's defaults. */
+  public SharedLogServiceFactory(Path directory) {
+    this(directory, WalOptions.defaults());
+  }
+
+  /** Keeps the shared log in that directory, which must not be a node's own. */
+  public SharedLogServiceFactory(Path directory, WalOptions options) {
+    this.log =
+        new SharedLog(
+            Objects.requireNonNull(directory, "directory"),
+            Objects.requireNonNull(options, "options"));
+  }
+
+  @Override
+  public LogStorage createLogStorage(String uri, RaftOptions raftOptions) {
+    return logStorage(Directories.named(uri, "logUri"), raftOptions.isSync());
+  }
+
+  LogStorage logStorage(Path directory, boolean sync) {
+    LinkedDirectory linked = new LinkedDirectory(directory, log);
+    return new FerrylogStorage(
+        directory, (groupId, codec) -> StreamEntryStore.open(linked, groupId, sync));
+  }
+
+  @Override
+  public RaftMetaStorage createRaftMetaStorage(String uri, RaftOptions raftOptions) {
+    return metaStorage(Directories.named(uri, "raftMetaUri"));
+  }
+
+  RaftMetaStorage metaStorage(Path directory) {
+    return new StreamMetaStorage(new LinkedDirectory(directory, log));
+  }
+
+  /**
+   * Deletes for good what the shared log holds for one directory of a node that has shut down.
+   * Deleting only the directory would leave that data in the log for ever. After a failure, call it
+   * again.
+   *
+   * @param directory the node's {@code logUri} or {@code raftMetaUri}; one that names no stream, or
+   *     does not exist, is left alone
+   * @throws IOException if the node is running, its data is in another log, or the log fails
+   */
+  public void deleteStreamsOf(Path directory) throws IOException {
+    new LinkedDirectory(directory, log).delete();
+  }
+
+  @Override
+  public String toString() {
+    return "SharedLogServiceFactory[" + log.directory() + "]";
+  }
+}

@@ -1,0 +1,69 @@
+package io.ferrylog.jraft;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A small text file in a node's directory that names a stream of a shared log. It is written once.
+ * It holds no path, so either directory may move, and the name is random, so no two nodes get the
+ * same one.
+ */
+record StreamLink(UUID log, String stream) {
+  private static final String TEXT =
+      """
+      # This node's data is in a stream of a shared Ferrylog. Without this file it forgets that data.
+      log=%s
+      stream=%s
+      """;
+  private static final Pattern FIELDS =
+      Pattern.compile(
+          "#.*\nlog=(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){4}\\p{XDigit}{8})\nstream=([\\w/-]{1,500})\n");
+  private static final int MAX_GROUP_CHARS = 200;
+
+  /** Returns a name such as {@code orders-7/<random>/entries}. The group is there for people. */
+  static String newStreamName(@Nullable String groupId, String purpose) {
+    String group = groupId == null ? "unnamed" : groupId.replaceAll("[^\\w-]", "_");
+    return "%s/%s/%s"
+        .formatted(
+            group.substring(0, Math.min(group.length(), MAX_GROUP_CHARS)),
+            UUID.randomUUID(),
+            purpose);
+  }
+
+  /** Returns the link in that file, or null if there is no such file. */
+  static @Nullable StreamLink read(Path file) throws IOException {
+    Matcher fields;
+    try {
+      fields = FIELDS.matcher(Files.readString(file, ISO_8859_1));
+    } catch (NoSuchFileException e) {
+      return null;
+    }
+    if (!fields.matches()) {
+      throw new IOException(file + " is damaged");
+    }
+    return new StreamLink(UUID.fromString(fields.group(1)), fields.group(2));
+  }
+
+  /** Creates the file whole, and never replaces one. The caller forces its directory. */
+  void writeTo(Path file) throws IOException {
+    Path draft = file.resolveSibling(file.getFileName() + ".draft");
+    // Two nodes that were given one directory must not both find the name free.
+    synchronized (StreamLink.class) {
+      Files.writeString(draft, TEXT.formatted(log, stream), ISO_8859_1);
+      try (FileChannel channel = FileChannel.open(draft, WRITE)) {
+        channel.force(true);
+      }
+      Files.move(draft, file);
+    }
+  }
+}

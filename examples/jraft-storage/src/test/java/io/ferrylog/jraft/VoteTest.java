@@ -1,0 +1,94 @@
+package io.ferrylog.jraft;
+
+import static io.ferrylog.jraft.Entries.range;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import com.alipay.sofa.jraft.core.NodeImpl;
+import com.alipay.sofa.jraft.entity.EnumOutter.ErrorType;
+import com.alipay.sofa.jraft.entity.PeerId;
+import com.alipay.sofa.jraft.error.RaftException;
+import com.alipay.sofa.jraft.option.RaftMetaStorageOptions;
+import com.alipay.sofa.jraft.storage.LogStorage;
+import com.alipay.sofa.jraft.storage.RaftMetaStorage;
+import io.ferrylog.testkit.SimulatedDisk;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** The term and vote in a shared log, on a disk that crashes and fails. */
+class VoteTest {
+  private static final PeerId CANDIDATE = new PeerId("127.0.0.1", 1);
+
+  private final List<RaftException> reported = new ArrayList<>();
+  private final RaftMetaStorageOptions options = new RaftMetaStorageOptions();
+
+  VoteTest() {
+    options.setNode(
+        new NodeImpl(Storages.GROUP, CANDIDATE) {
+          @Override
+          public void onError(RaftException error) {
+            reported.add(error);
+          }
+        });
+  }
+
+  private static SharedLogServiceFactory factory(SimulatedDisk disk) {
+    return new SharedLogServiceFactory(disk.path("/wal"), Storages.small().build());
+  }
+
+  @Test
+  void aNewNodeSurvivesACrashAtEveryStep() {
+    boolean appended = false;
+    for (int nth = 1; !appended; nth++) {
+      SimulatedDisk disk = SimulatedDisk.create(nth);
+      RaftMetaStorage vote = factory(disk).metaStorage(disk.path("/data/node/meta"));
+      LogStorage log = factory(disk).logStorage(disk.path("/data/node/log"), /* sync= */ true);
+      disk.powerCutAt(nth);
+      boolean voted = vote.init(options) && vote.setTermAndVotedFor(7, CANDIDATE);
+      appended =
+          voted && log.init(Storages.nodeOptions()) && log.appendEntries(range(1, 3, 7)) == 3;
+      disk.powerCut();
+      vote.shutdown();
+      log.shutdown();
+
+      assertThat(vote.init(options)).as("cut %d", nth).isTrue();
+      assertThat(vote.getTerm()).as("cut %d", nth).isIn(7L, voted ? 7L : 0L);
+      assertThat(vote.getVotedFor()).isEqualTo(vote.getTerm() == 7 ? CANDIDATE : new PeerId());
+      Storages.open(log);
+      assertThat(log.getLastLogIndex()).as("cut %d", nth).isBetween(appended ? 3L : 0L, 3L);
+      vote.shutdown();
+      log.shutdown();
+    }
+  }
+
+  @Test
+  void eachSetterIsDurableAndKeepsTheOtherValue() {
+    SimulatedDisk disk = SimulatedDisk.create(1);
+    RaftMetaStorage vote = factory(disk).metaStorage(disk.path("/meta"));
+    assertThat(vote.init(options) && vote.setTerm(3) && vote.setVotedFor(CANDIDATE)).isTrue();
+    assertThat(vote.setTerm(4)).isTrue();
+    disk.powerCut();
+    vote.shutdown();
+
+    assertThatIllegalStateException().isThrownBy(vote::getTerm);
+    assertThat(vote.init(options)).isTrue();
+    assertThat(vote.getTerm()).isEqualTo(4);
+    assertThat(vote.getVotedFor()).isEqualTo(CANDIDATE);
+    vote.shutdown();
+  }
+
+  @Test
+  void aVoteThatCannotBeSavedStopsTheNode() {
+    SimulatedDisk disk = SimulatedDisk.create(1);
+    RaftMetaStorage vote = factory(disk).metaStorage(disk.path("/meta"));
+    assertThat(vote.init(options)).isTrue();
+    for (int nth = 1; nth <= 100; nth++) {
+      disk.failForceAt(nth); // The log's own threads may take some of these.
+    }
+
+    assertThat(vote.setTermAndVotedFor(7, CANDIDATE)).isFalse();
+    assertThat(reported).extracting(RaftException::getType).containsOnly(ErrorType.ERROR_TYPE_META);
+    vote.shutdown();
+  }
+}
