@@ -20,6 +20,7 @@
     <module>page-store</module>
     <module>integrations</module>
     <module>jraft-storage</module>
+    <module>jraft-autoload</module>
     <module>raft-kv</module>
     <module>pekko-journal</module>
   </modules>
