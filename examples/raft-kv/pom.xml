@@ -18,6 +18,10 @@
   <properties>
     <!-- An existing directory, under which the demo and the benchmark keep all their files. -->
     <raft.dir>${project.build.directory}</raft.dir>
+    <!-- More than 1 chooses the demo in which the groups share a log. -->
+    <raft.groups>1</raft.groups>
+    <!-- The parts of the benchmark: all, or some of storage,opening,groups,cluster. -->
+    <raft.rows>all</raft.rows>
     <raft.phase>none</raft.phase>
   </properties>
 
@@ -72,6 +76,8 @@
                 <argument>-Dlogging.path=${raft.dir}</argument>
                 <argument>-Dorg.slf4j.simpleLogger.defaultLogLevel=off</argument>
                 <argument>-Dorg.slf4j.simpleLogger.log.io.ferrylog=warn</argument>
+                <argument>-Draft.groups=${raft.groups}</argument>
+                <argument>-Draft.rows=${raft.rows}</argument>
                 <argument>-classpath</argument>
                 <classpath/>
                 <argument>io.ferrylog.examples.raftkv.${raft.main}</argument>

@@ -28,14 +28,14 @@ final class BenchedLog implements AutoCloseable {
   private final int entryBytes;
   private long lastIndex;
 
-  BenchedLog(Storage storage, Path directory, int entryBytes) {
-    this.factory = storage.serviceFactory();
+  BenchedLog(JRaftServiceFactory factory, Path directory, int entryBytes) {
+    this.factory = factory;
     this.log = factory.createLogStorage(directory.toString(), Storage.raftOptions());
     this.entryBytes = entryBytes;
     open();
   }
 
-  private void open() {
+  void open() {
     LogStorageOptions options = new LogStorageOptions();
     options.setGroupId("bench");
     options.setConfigurationManager(new ConfigurationManager());

@@ -26,15 +26,35 @@ final class StorageBenchmark {
     this.directory = directory;
   }
 
-  void run() throws Exception {
+  void appendsAndReads() throws Exception {
     appends(1, ENTRY_BYTES);
     // JRaft hands on up to 32 tasks at once, and joins such batches until they reach 256 KiB.
     appends(32, ENTRY_BYTES);
     appends(1024, ENTRY_BYTES);
     appends(16, 16 << 10);
     // The smaller log fits in RocksDB's write buffer, and most of the larger is in its table files.
-    reads(100_000, /* thenReopen= */ false);
-    reads(1_000_000, /* thenReopen= */ true);
+    reads(100_000);
+    reads(1_000_000);
+  }
+
+  void opening() throws Exception {
+    int entries = 1_000_000;
+    withNewLogs(
+        ENTRY_BYTES,
+        logs -> {
+          fill(logs, entries);
+          Table.printRow(
+              format("Entries opened after a clean shutdown, log of %,d", entries),
+              storage -> entries * 1e9 / logs.apply(storage).reopen());
+        });
+  }
+
+  private static void fill(Function<Storage, BenchedLog> logs, int entries) {
+    for (Storage storage : Storage.values()) {
+      for (int filled = 0; filled < entries; filled += 1000) {
+        logs.apply(storage).append(1000);
+      }
+    }
   }
 
   private void appends(int batch, int entryBytes) throws Exception {
@@ -54,15 +74,11 @@ final class StorageBenchmark {
                 }));
   }
 
-  private void reads(int entries, boolean thenReopen) throws Exception {
+  private void reads(int entries) throws Exception {
     withNewLogs(
         ENTRY_BYTES,
         logs -> {
-          for (Storage storage : Storage.values()) {
-            for (int filled = 0; filled < entries; filled += 1000) {
-              logs.apply(storage).append(1000);
-            }
-          }
+          fill(logs, entries);
           SplittableRandom random = new SplittableRandom(1);
           Table.printRow(
               format("Entries read in order, log of %,d", entries),
@@ -77,18 +93,15 @@ final class StorageBenchmark {
                 BenchedLog log = logs.apply(storage);
                 return readsPerSecond(n -> log.read(1 + random.nextLong(entries)));
               });
-          if (thenReopen) {
-            Table.printRow(
-                format("Entries opened after a clean shutdown, log of %,d", entries),
-                storage -> entries * 1e9 / logs.apply(storage).reopen());
-          }
         });
   }
 
   private void withNewLogs(int entryBytes, Rows rows) throws Exception {
     Path home = Files.createTempDirectory(directory, "logs-");
-    try (BenchedLog ferrylog = new BenchedLog(Storage.FERRYLOG, home.resolve("f"), entryBytes);
-        BenchedLog rocksDb = new BenchedLog(Storage.ROCKSDB, home.resolve("r"), entryBytes)) {
+    try (BenchedLog ferrylog =
+            new BenchedLog(Storage.FERRYLOG.serviceFactory(), home.resolve("f"), entryBytes);
+        BenchedLog rocksDb =
+            new BenchedLog(Storage.ROCKSDB.serviceFactory(), home.resolve("r"), entryBytes)) {
       rows.print(storage -> storage == Storage.FERRYLOG ? ferrylog : rocksDb);
     }
     PathUtils.deleteDirectory(home);

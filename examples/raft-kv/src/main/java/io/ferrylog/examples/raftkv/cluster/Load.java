@@ -5,16 +5,20 @@ import io.ferrylog.examples.raftkv.store.KvClient;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Client threads that write numbered keys, each waiting for one write before the next, and the
- * record of which were acknowledged. A key's value follows from its number.
+ * record of which were acknowledged. A key's value and group follow from its number.
  */
 public final class Load {
   public static final int VALUE_BYTES = 256;
@@ -23,21 +27,30 @@ public final class Load {
 
   private final KvClient client;
   private final List<PeerId> peers;
+  private final int groups;
   private final int keys;
+
+  /** For each group, the peer that is tried next. */
+  private final AtomicIntegerArray leaders;
+
+  private final AtomicIntegerArray acknowledgedInGroup;
   private final List<Thread> threads = new ArrayList<>();
   private final AtomicLong started = new AtomicLong();
   private final AtomicLong acknowledged = new AtomicLong();
   private final BitSet acknowledgedKeys = new BitSet();
   private volatile boolean stopping;
 
-  private Load(KvClient client, List<PeerId> peers, int keys) {
+  private Load(KvClient client, List<PeerId> peers, int groups, int keys) {
     this.client = client;
     this.peers = peers;
+    this.groups = groups;
     this.keys = keys;
+    this.leaders = new AtomicIntegerArray(groups);
+    this.acknowledgedInGroup = new AtomicIntegerArray(groups);
   }
 
-  static Load start(KvClient client, List<PeerId> peers, int clients, int keys) {
-    Load load = new Load(client, peers, keys);
+  static Load start(KvClient client, List<PeerId> peers, int groups, int clients, int keys) {
+    Load load = new Load(client, peers, groups, keys);
     for (int i = 0; i < clients; i++) {
       Thread thread = new Thread(load::write, "client-" + i);
       thread.setDaemon(true);
@@ -48,18 +61,20 @@ public final class Load {
   }
 
   private void write() {
-    int leader = 0;
     while (!stopping) {
       int number = (int) (started.getAndIncrement() % keys);
+      int group = number % groups;
+      int leader = leaders.get(group);
       try {
-        client.put(peers.get(leader), key(number), value(number));
+        client.inGroup(group).put(peers.get(leader), key(number), value(number));
         synchronized (acknowledgedKeys) {
           acknowledgedKeys.set(number);
         }
+        acknowledgedInGroup.incrementAndGet(group);
         acknowledged.incrementAndGet();
       } catch (IOException e) {
         // This write may or may not take effect, so it is never checked. Another node may lead.
-        leader = (leader + 1) % peers.size();
+        leaders.compareAndSet(group, leader, (leader + 1) % peers.size());
         LockSupport.parkNanos(RETRY_NANOS);
       } catch (InterruptedException e) {
         return;
@@ -92,6 +107,16 @@ public final class Load {
     }
   }
 
+  /** Returns once that many more writes have been acknowledged by each group. */
+  void awaitWritesInEveryGroup(int count) throws InterruptedException {
+    int[] before = IntStream.range(0, groups).map(acknowledgedInGroup::get).toArray();
+    for (int group : IntStream.range(0, groups).toArray()) {
+      Await.until(
+          "writes in group " + group,
+          () -> acknowledgedInGroup.get(group) >= before[group] + count);
+    }
+  }
+
   /**
    * Reads every key that has been acknowledged so far from each node, and returns how many there
    * are.
@@ -103,11 +128,15 @@ public final class Load {
     synchronized (acknowledgedKeys) {
       numbers = acknowledgedKeys.stream().boxed().toList();
     }
+    Collection<List<Integer>> byGroup =
+        numbers.stream().collect(Collectors.groupingBy(number -> number % groups)).values();
     for (PeerId peer : peers) {
       List<String> lost = new ArrayList<>();
-      for (int from = 0; from < numbers.size(); from += KEYS_PER_READ) {
-        int to = Math.min(from + KEYS_PER_READ, numbers.size());
-        lost.addAll(lostKeys(peer, numbers.subList(from, to)));
+      for (List<Integer> ofGroup : byGroup) {
+        for (int from = 0; from < ofGroup.size(); from += KEYS_PER_READ) {
+          int to = Math.min(from + KEYS_PER_READ, ofGroup.size());
+          lost.addAll(lostKeys(peer, ofGroup.subList(from, to)));
+        }
       }
       if (!lost.isEmpty()) {
         throw new IllegalStateException(
@@ -119,9 +148,9 @@ public final class Load {
   }
 
   private List<String> lostKeys(PeerId peer, List<Integer> numbers) throws InterruptedException {
+    KvClient group = client.inGroup(numbers.get(0) % groups);
     List<String> names = numbers.stream().map(Load::key).toList();
-    List<@Nullable String> values =
-        Await.result("a read on " + peer, () -> client.get(peer, names));
+    List<@Nullable String> values = Await.result("a read on " + peer, () -> group.get(peer, names));
     List<String> lost = new ArrayList<>();
     for (int i = 0; i < numbers.size(); i++) {
       if (!value(numbers.get(i)).equals(values.get(i))) {

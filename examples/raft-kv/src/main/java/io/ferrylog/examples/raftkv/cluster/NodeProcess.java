@@ -17,7 +17,7 @@ final class NodeProcess {
   private final ProcessBuilder command;
   private @Nullable Process process;
 
-  NodeProcess(Storage storage, Path directory, PeerId peer, Configuration members) {
+  NodeProcess(Storage storage, Path directory, PeerId peer, Configuration members, int groups) {
     this.directory = directory;
     this.peer = peer;
     this.command =
@@ -26,6 +26,8 @@ final class NodeProcess {
                 "-Xmx512m",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
+                // With many groups, the optimizing compiler would take the cores for a whole demo.
+                "-XX:TieredStopAtLevel=" + (groups == 1 ? 4 : 1),
                 // Netty and RocksDB unpack native libraries, and Bolt would log in ~/logs.
                 "-Djava.io.tmpdir=" + directory,
                 "-Dlogging.path=" + directory,
@@ -36,7 +38,8 @@ final class NodeProcess {
                 storage.name(),
                 directory.toString(),
                 peer.toString(),
-                members.toString())
+                members.toString(),
+                Integer.toString(groups))
             .directory(directory.toFile())
             .redirectErrorStream(true)
             .redirectOutput(Redirect.appendTo(output().toFile()));

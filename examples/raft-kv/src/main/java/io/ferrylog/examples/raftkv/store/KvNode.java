@@ -1,67 +1,85 @@
 package io.ferrylog.examples.raftkv.store;
 
 import com.alipay.sofa.jraft.JRaftUtils;
-import com.alipay.sofa.jraft.Node;
-import com.alipay.sofa.jraft.RaftGroupService;
 import com.alipay.sofa.jraft.conf.Configuration;
-import com.alipay.sofa.jraft.core.DefaultJRaftServiceFactory;
 import com.alipay.sofa.jraft.entity.PeerId;
 import com.alipay.sofa.jraft.option.NodeOptions;
-import com.alipay.sofa.jraft.option.RaftOptions;
 import com.alipay.sofa.jraft.rpc.RpcServer;
-import com.alipay.sofa.jraft.storage.LogStorage;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
-/** One member of the cluster: a JRaft node, its state machine and its RPC server. */
+/** One member of the cluster: an RPC server, and a replica of each Raft group. */
 public final class KvNode {
   private static final int ELECTION_TIMEOUT_MILLIS = 2000;
 
-  private final RaftGroupService service;
+  /** Heartbeats come ten times as often, for each group. */
+  private static final int MANY_GROUPS_ELECTION_TIMEOUT_MILLIS = 5000;
 
-  /** Recovers the node from its directory, and starts to serve. */
+  private final RpcServer server;
+  private final List<Replica> replicas = new ArrayList<>();
+
+  /** Recovers a node of one group from its directory, and starts to serve. */
   public KvNode(Storage storage, Path directory, PeerId self, Configuration members)
       throws IOException {
-    Files.createDirectories(directory);
-    KvStateMachine data = new KvStateMachine();
+    this(storage, directory, self, members, 1);
+  }
+
+  /** As above, for that many groups. On Ferrylog, several groups share one log. */
+  public KvNode(Storage storage, Path directory, PeerId self, Configuration members, int groups)
+      throws IOException {
+    server = Loopback.raftServer(self);
+    if (groups == 1) {
+      NodeOptions options = options(members);
+      options.setServiceFactory(storage.serviceFactory());
+      replicas.add(new Replica("kv", self, options, directory, server));
+    } else {
+      for (int group = 0; group < groups; group++) {
+        NodeOptions options = frugal(options(members));
+        options.setServiceFactory(storage.multiGroupFactory(directory.resolve("wal")));
+        String id = "kv-" + group;
+        replicas.add(new Replica(id, self, options, directory.resolve(id), server));
+      }
+    }
+    server.registerProcessor(new RequestProcessor(replicas));
+    server.init(null);
+  }
+
+  private static NodeOptions options(Configuration members) {
     NodeOptions options = new NodeOptions();
-    options.setFsm(data);
-    options.setInitialConf(members);
+    options.setInitialConf(members.copy());
     options.setRaftOptions(Storage.raftOptions());
     options.setElectionTimeoutMs(ELECTION_TIMEOUT_MILLIS);
-    options.setLogUri(directory.resolve("log").toString());
-    options.setRaftMetaUri(directory.resolve("meta").toString());
-    options.setSnapshotUri(directory.resolve("snapshots").toString());
+    return options;
+  }
 
-    // An application would pass storage.serviceFactory() itself. This one reports on its log.
-    LogStorage log =
-        storage.serviceFactory().createLogStorage(options.getLogUri(), options.getRaftOptions());
-    options.setServiceFactory(
-        new DefaultJRaftServiceFactory() {
-          @Override
-          public LogStorage createLogStorage(String uri, RaftOptions raftOptions) {
-            return log;
-          }
-        });
-
-    RpcServer server = Loopback.raftServer(self);
-    service = new RaftGroupService("kv", self, options, server);
-    Node node = service.start(/* startRpcServer= */ false);
-    server.registerProcessor(new RequestProcessor(node, data, log));
-    server.init(null);
+  /** By default each group has timers of its own, and queues that take megabytes. */
+  private static NodeOptions frugal(NodeOptions options) {
+    options.setElectionTimeoutMs(MANY_GROUPS_ELECTION_TIMEOUT_MILLIS);
+    options.setSharedTimerPool(true);
+    options.setSharedElectionTimer(true);
+    options.setSharedVoteTimer(true);
+    options.setSharedStepDownTimer(true);
+    options.setSharedSnapshotTimer(true);
+    options.setRpcProcessorThreadPoolSize(3);
+    options.getRaftOptions().setDisruptorBufferSize(1024);
+    return options;
   }
 
   /** Shuts the node down in good order. */
   public void stop() throws InterruptedException {
-    service.shutdown();
-    service.join();
+    server.shutdown();
+    for (Replica replica : replicas) {
+      replica.stop();
+    }
   }
 
   /**
    * Runs a node until standard input ends, as it does when the parent process dies in any way. The
-   * arguments are the storage, the directory, the node's address, and all addresses with commas.
+   * arguments are the storage, the directory, the node's address, all addresses with commas, and
+   * optionally the number of groups.
    */
   public static void main(String[] args) {
     try {
@@ -69,7 +87,8 @@ public final class KvNode {
           Storage.valueOf(args[0]),
           Path.of(args[1]),
           JRaftUtils.getPeerId(args[2]),
-          JRaftUtils.getConfiguration(args[3]));
+          JRaftUtils.getConfiguration(args[3]),
+          args.length > 4 ? Integer.parseInt(args[4]) : 1);
       System.in.transferTo(OutputStream.nullOutputStream());
     } catch (IOException | RuntimeException | Error e) {
       e.printStackTrace();

@@ -14,13 +14,17 @@ final class Request implements Serializable {
     /** Makes the node save a snapshot. */
     SNAPSHOT,
     /** Returns the fields of a {@link NodeStatus}. */
-    STATUS
+    STATUS,
+    /** Returns the fields of {@link Terms}. */
+    TERMS
   }
 
+  final int group;
   final Verb verb;
   final String[] arguments;
 
-  Request(Verb verb, String... arguments) {
+  Request(int group, Verb verb, String... arguments) {
+    this.group = group;
     this.verb = verb;
     this.arguments = arguments;
   }

@@ -1,31 +1,19 @@
 package io.ferrylog.examples.raftkv.store;
 
 import com.alipay.sofa.jraft.Closure;
-import com.alipay.sofa.jraft.Node;
-import com.alipay.sofa.jraft.Status;
-import com.alipay.sofa.jraft.closure.ReadIndexClosure;
-import com.alipay.sofa.jraft.entity.Task;
 import com.alipay.sofa.jraft.rpc.RpcContext;
 import com.alipay.sofa.jraft.rpc.RpcProcessor;
-import com.alipay.sofa.jraft.storage.LogStorage;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Supplier;
 
 /** Answers clients, on the server that also carries Raft's own messages. */
 final class RequestProcessor implements RpcProcessor<Request> {
-  private final Node node;
-  private final KvStateMachine data;
-  private final LogStorage log;
-  private final long recoveredIndex;
-  private final long ownSnapshotIndex;
+  private final List<Replica> replicas;
 
-  /** Takes a node that has recovered, and has not yet heard from any other. */
-  RequestProcessor(Node node, KvStateMachine data, LogStorage log) {
-    this.node = node;
-    this.data = data;
-    this.log = log;
-    this.ownSnapshotIndex = data.loadedSnapshotIndex();
-    this.recoveredIndex = Math.max(log.getLastLogIndex(), ownSnapshotIndex);
+  /** Takes the replica of each group, in the order of their numbers. */
+  RequestProcessor(List<Replica> replicas) {
+    this.replicas = replicas;
   }
 
   @Override
@@ -35,43 +23,23 @@ final class RequestProcessor implements RpcProcessor<Request> {
 
   @Override
   public void handleRequest(RpcContext client, Request request) {
+    if (request.group < 0 || request.group >= replicas.size()) {
+      client.sendResponse(Reply.refused("There is no group " + request.group));
+      return;
+    }
+    Replica replica = replicas.get(request.group);
     String[] arguments = request.arguments;
     switch (request.verb) {
-      case PUT -> put(arguments[0], arguments[1], client);
-      case GET -> get(arguments, client);
-      case SNAPSHOT -> node.snapshot(replyTo(client, Reply::of));
-      case STATUS -> client.sendResponse(Reply.of(status().toFields()));
+      case PUT -> replica.put(arguments[0], arguments[1], replyTo(client, Reply::of));
+      case GET -> replica.catchUp(replyTo(client, () -> values(replica, arguments)));
+      case SNAPSHOT -> replica.snapshot(replyTo(client, Reply::of));
+      case STATUS -> client.sendResponse(Reply.of(replica.status().toFields()));
+      case TERMS -> client.sendResponse(Reply.of(replica.terms().toFields()));
     }
   }
 
-  /** Replies once a majority has the entry on disk and this node has applied it. */
-  private void put(String key, String value, RpcContext client) {
-    node.apply(new Task(KvStateMachine.encodePut(key, value), replyTo(client, Reply::of)));
-  }
-
-  /** Reads this node's own copy, once that includes all that the leader had committed. */
-  private void get(String[] keys, RpcContext client) {
-    Closure reply =
-        replyTo(client, () -> Reply.of(Arrays.stream(keys).map(data::get).toArray(String[]::new)));
-    node.readIndex(
-        new byte[0],
-        new ReadIndexClosure() {
-          @Override
-          public void run(Status status, long index, byte[] context) {
-            reply.run(status);
-          }
-        });
-  }
-
-  private NodeStatus status() {
-    long snapshotIndex = data.loadedSnapshotIndex();
-    return new NodeStatus(
-        node.isLeader(),
-        log.getFirstLogIndex(),
-        log.getLastLogIndex(),
-        node.getLastAppliedLogIndex(),
-        recoveredIndex,
-        snapshotIndex == ownSnapshotIndex ? 0 : snapshotIndex);
+  private static Reply values(Replica replica, String[] keys) {
+    return Reply.of(Arrays.stream(keys).map(replica::get).toArray(String[]::new));
   }
 
   private static Closure replyTo(RpcContext client, Supplier<Reply> success) {

@@ -4,6 +4,8 @@ import com.alipay.sofa.jraft.JRaftServiceFactory;
 import com.alipay.sofa.jraft.core.DefaultJRaftServiceFactory;
 import com.alipay.sofa.jraft.option.RaftOptions;
 import io.ferrylog.jraft.FerrylogServiceFactory;
+import io.ferrylog.jraft.SharedLogServiceFactory;
+import java.nio.file.Path;
 
 /** What a node keeps its Raft log in. */
 public enum Storage {
@@ -13,6 +15,11 @@ public enum Storage {
   /** The only thing in which a node on Ferrylog differs from one on RocksDB. */
   public JRaftServiceFactory serviceFactory() {
     return this == FERRYLOG ? new FerrylogServiceFactory() : new DefaultJRaftServiceFactory();
+  }
+
+  /** For a process with many groups. JRaft gives each its own RocksDB, and needs no directory. */
+  public JRaftServiceFactory multiGroupFactory(Path sharedLog) {
+    return this == FERRYLOG ? new SharedLogServiceFactory(sharedLog) : serviceFactory();
   }
 
   /** Options under which everything that is acknowledged has been synced. */

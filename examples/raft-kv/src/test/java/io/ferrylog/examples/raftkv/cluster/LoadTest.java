@@ -29,7 +29,7 @@ class LoadTest {
   void startNodeAndLoad() throws IOException, InterruptedException {
     peer = Loopback.freePeers(1).get(0);
     startNode("node");
-    load = Load.start(client, List.of(peer), 4, Integer.MAX_VALUE);
+    load = Load.start(client, List.of(peer), /* groups= */ 1, /* clients= */ 4, Integer.MAX_VALUE);
     load.awaitWrites(100);
   }
 
