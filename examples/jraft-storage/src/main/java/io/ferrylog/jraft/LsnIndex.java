@@ -6,6 +6,7 @@ import java.io.DataOutput;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.IntBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -128,12 +129,12 @@ final class LsnIndex {
       out.writeLong(index);
     }
     out.writeInt(runs.size());
-    ByteBuffer distances = runBuffer();
+    byte[] distances = new byte[RUN_ENTRIES * Integer.BYTES];
     for (Map.Entry<Long, Run> run : runs.entrySet()) {
       out.writeLong(run.getKey());
       out.writeLong(run.getValue().baseLsn);
-      distances.asIntBuffer().put(run.getValue().distances);
-      out.write(distances.array());
+      asInts(distances).put(run.getValue().distances);
+      out.write(distances);
     }
   }
 
@@ -144,19 +145,19 @@ final class LsnIndex {
     for (int left = in.readInt(); left > 0; left--) {
       index.configurations.add(in.readLong());
     }
-    ByteBuffer distances = runBuffer();
+    byte[] distances = new byte[RUN_ENTRIES * Integer.BYTES];
     for (int left = in.readInt(); left > 0; left--) {
       long firstOfRun = in.readLong();
       Run run = new Run(in.readLong());
-      in.readFully(distances.array());
-      distances.asIntBuffer().get(run.distances);
+      in.readFully(distances);
+      asInts(distances).get(run.distances);
       index.runs.put(firstOfRun, run);
     }
     return index;
   }
 
   /** Little-endian, so that most machines copy a run without swapping bytes. */
-  private static ByteBuffer runBuffer() {
-    return ByteBuffer.allocate(RUN_ENTRIES * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+  private static IntBuffer asInts(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asIntBuffer();
   }
 }

@@ -41,7 +41,7 @@ record Operation(String name, Predicate<LogStorage> action, List<Contents> outco
   /** Where the log has entries already, the batch may begin with the same ones. */
   static Operation append(Contents log, long firstIndex, Random random) {
     int count = 1 + random.nextInt(random.nextBoolean() ? 3 : 40);
-    long firstChanged = Math.min(log.nextIndex(), firstIndex + random.nextInt(2 * count) / 2 * 2);
+    long firstChanged = Math.min(log.nextIndex(), firstIndex + random.nextInt(2 * count) / 2 * 2L);
     // A term of its own tells these entries from any that had their indexes before.
     long term = 1 + random.nextLong(1_000_000);
     List<LogEntry> batch = new ArrayList<>();
