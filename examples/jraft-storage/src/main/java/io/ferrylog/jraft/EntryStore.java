@@ -17,6 +17,11 @@ import org.jspecify.annotations.Nullable;
  * tells what the store holds.
  */
 interface EntryStore extends Closeable {
+  /** The caller would take a {@link WalFullException} to mean that nothing has changed. */
+  static IOException halfDone(WalFullException cause) {
+    return new IOException("A change can be neither finished nor taken back", cause);
+  }
+
   long firstIndex();
 
   long nextIndex();

@@ -1,7 +1,6 @@
 package io.ferrylog.jraft;
 
 import io.ferrylog.stream.StreamBatch;
-import io.ferrylog.stream.WalStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,17 +15,11 @@ import org.jspecify.annotations.Nullable;
  * crash between the two leaves an empty stream that nobody uses.
  */
 record LinkedDirectory(Path path, SharedLog log) {
-  /**
-   * RocksDB cannot start beside a directory of this name. Otherwise a node that fell back to
-   * JRaft's default factory would run with an empty log and no vote.
-   */
-  private static final String ROCKSDB_BAR = "LOCK";
-
   /** Claims the stream of the entries. A new one gets the changes that the function returns. */
   SharedLog.Claim claimEntries(@Nullable String groupId, Function<String, StreamBatch> creation)
       throws IOException {
     prepare();
-    Files.createDirectories(path.resolve(ROCKSDB_BAR));
+    Files.createDirectories(Trace.rocksDbBarIn(path));
     return claim(Trace.SHARED_ENTRIES, StreamLink.newStreamName(groupId, "entries"), creation);
   }
 
@@ -51,12 +44,15 @@ record LinkedDirectory(Path path, SharedLog log) {
     StreamLink link = StreamLink.read(file);
     SharedLog.Claim claim = link == null ? log.claimNew(newName) : log.claim(link);
     try {
-      WalStream stream = claim.stream();
       if (link == null) {
         claim.streams().apply(creation.apply(newName));
-        stream.sync();
+      }
+      // Also for an old stream. Other nodes may have kept a failed log open, whose memory has
+      // changes that never became durable, and a restarted node would act on those.
+      claim.streams().sync();
+      if (link == null) {
         new StreamLink(claim.streams().id(), newName).writeTo(file);
-      } else if (!stream.metadata().hasRemaining()) {
+      } else if (!claim.stream().metadata().hasRemaining()) {
         throw new IOException(
             "%s lacks stream %s, which %s names. It was deleted, or the log is an older copy"
                 .formatted(log.directory(), link.stream(), file));
@@ -80,7 +76,7 @@ record LinkedDirectory(Path path, SharedLog log) {
       if (entriesClaim != null) {
         entriesClaim.streams().apply(StreamEntryStore.deletion(entriesClaim.name()));
         entriesClaim.streams().sync();
-        Files.deleteIfExists(path.resolve(ROCKSDB_BAR));
+        Files.deleteIfExists(Trace.rocksDbBarIn(path));
         Files.delete(Trace.SHARED_ENTRIES.fileIn(path));
       }
       if (voteClaim != null) {

@@ -1,6 +1,8 @@
 package io.ferrylog.jraft;
 
 import io.ferrylog.error.IndexUnavailableException;
+import io.ferrylog.error.RecordTooLargeException;
+import io.ferrylog.error.WalFullException;
 import io.ferrylog.stream.StreamBatch;
 import io.ferrylog.stream.WalStream;
 import java.io.IOException;
@@ -118,6 +120,34 @@ final class StreamEntryStore implements EntryStore {
 
   @Override
   public void append(List<EncodedEntry> added) throws IOException {
+    try {
+      appendInParts(added);
+    } catch (WalFullException e) {
+      takeBackFrom(added.get(0).index());
+      throw e;
+    }
+    if (sync) {
+      entries.sync();
+    } else {
+      claim.streams().awaitPublished();
+    }
+  }
+
+  /** A stream limits the size of a batch, and JRaft does not. */
+  private void appendInParts(List<EncodedEntry> added) throws IOException {
+    try {
+      appendAtomically(added);
+    } catch (RecordTooLargeException e) {
+      int half = added.size() / 2;
+      if (half == 0) {
+        throw e;
+      }
+      appendInParts(added.subList(0, half));
+      appendInParts(added.subList(half, added.size()));
+    }
+  }
+
+  private void appendAtomically(List<EncodedEntry> added) throws IOException {
     List<ByteBuffer> payloads = new ArrayList<>(added.size());
     for (EncodedEntry entry : added) {
       if (entry.isConfiguration()) {
@@ -131,10 +161,16 @@ final class StreamEntryStore implements EntryStore {
     } else {
       entries.appendAll(payloads);
     }
-    if (sync) {
-      entries.sync();
-    } else {
-      claim.streams().awaitPublished();
+  }
+
+  /** Removes the parts of a batch that did fit. */
+  private void takeBackFrom(long index) throws IOException {
+    try {
+      if (index < nextIndex()) {
+        dropFrom(index);
+      }
+    } catch (WalFullException e) {
+      throw EntryStore.halfDone(e);
     }
   }
 

@@ -28,6 +28,14 @@ enum Trace {
     return directory.resolve(fileName);
   }
 
+  /**
+   * RocksDB cannot start beside a directory of this name. Otherwise a node that fell back to
+   * JRaft's default factory, as after {@code NodeOptions.copy()}, would run with an empty log.
+   */
+  static Path rocksDbBarIn(Path directory) {
+    return directory.resolve("LOCK");
+  }
+
   /** Throws if the directory has one of these. */
   static void refuse(Path directory, Trace... foreign) throws IOException {
     for (Trace trace : foreign) {

@@ -7,9 +7,12 @@ import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalFullException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One group's entries in a {@link Wal} of their own.
@@ -25,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The map changes after the log does, and both under this object's lock.
  */
 final class WalEntryStore implements EntryStore {
+  private static final Logger LOGGER = LoggerFactory.getLogger(WalEntryStore.class);
+
   /** A rewind record is {@code "FERRWIND"} and an index. */
   private static final long REWIND = 0x4645525257494e44L;
 
@@ -55,11 +60,21 @@ final class WalEntryStore implements EntryStore {
     Trace.refuse(directory, Trace.ROCKSDB_LOG, Trace.SHARED_ENTRIES, Trace.SHARED_VOTE);
     Wal wal = Wal.open(directory, options);
     try {
+      barRocksDb(directory);
       return new WalEntryStore(wal, codec, sync);
     } catch (IOException | RuntimeException e) {
       try (wal) {
         throw e;
       }
+    }
+  }
+
+  /** A log of release 1 has no bar, and must open on a full disk too, to be truncated. */
+  private static void barRocksDb(Path directory) {
+    try {
+      Files.createDirectories(Trace.rocksDbBarIn(directory));
+    } catch (IOException e) {
+      LOGGER.warn("Cannot keep RocksDB out of {}: {}", directory, e.toString());
     }
   }
 
@@ -173,7 +188,7 @@ final class WalEntryStore implements EntryStore {
         wal.truncateFrom(position);
       }
     } catch (WalFullException e) {
-      throw halfDone(e);
+      throw EntryStore.halfDone(e);
     }
   }
 
@@ -181,13 +196,8 @@ final class WalEntryStore implements EntryStore {
     try {
       start.storeIn(wal);
     } catch (WalFullException e) {
-      throw halfDone(e);
+      throw EntryStore.halfDone(e);
     }
-  }
-
-  /** The caller would take a {@link WalFullException} to mean that nothing has changed. */
-  private static IOException halfDone(WalFullException cause) {
-    return new IOException("A change can be neither finished nor taken back", cause);
   }
 
   @Override

@@ -174,6 +174,23 @@ class FerrylogStorageTest {
   }
 
   @Test
+  void onlyAnEntryIsLimitedInSizeAndABatchThatDoesNotFitLeavesNothing() {
+    open(Storages.small().maxRecordBytes(50_000).maxLogBytes(1 << 20));
+    LogEntry configuration = Entries.configuration(700, 1, new Random(1));
+    Contents log = new Contents(1, range(1, 1000, 1)).with(List.of(configuration));
+    append(log.entries());
+
+    Contents tooMuch =
+        new Contents(1001, range(1001, 12_000, 1))
+            .with(List.of(Entries.configuration(1002, 1, new Random(2))));
+    assertThat(storage.appendEntries(tooMuch.entries())).isZero();
+    assertThat(storage.truncatePrefix(2)).isTrue();
+    assertHoldsNowAndReopened(2, log.from(2).entries());
+    assertThat(Storages.reopen(storage).getLastConfiguration().getId())
+        .isEqualTo(configuration.getId());
+  }
+
+  @Test
   void truncatingThePrefixFreesSpace() {
     open(Storages.small().maxLogBytes(1 << 20));
     for (long index = 1; index <= 100; index++) {

@@ -116,6 +116,18 @@ class OwnLogTest {
   }
 
   @Test
+  void rocksDbCannotStartEmptyBesideTheLog() {
+    open(Storages.small());
+    append(range(1, 3, 1));
+    storage.shutdown();
+
+    LogStorage rocksDb = new RocksDBLogStorage(directory.toString(), new RaftOptions());
+    assertThat(rocksDb.init(Storages.nodeOptions())).isFalse();
+    Storages.open(storage);
+    assertHoldsNowAndReopened(1, range(1, 3, 1));
+  }
+
+  @Test
   void aLogOfOtherRecordsIsRefusedAndUnlocked() throws IOException {
     try (Wal wal = Wal.open(directory)) {
       wal.commit(new byte[] {1, 2, 3});

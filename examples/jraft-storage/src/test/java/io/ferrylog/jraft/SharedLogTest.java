@@ -14,9 +14,11 @@ import com.alipay.sofa.jraft.option.RaftOptions;
 import com.alipay.sofa.jraft.storage.LogStorage;
 import com.alipay.sofa.jraft.storage.RaftMetaStorage;
 import io.ferrylog.stream.WalStreams;
+import io.ferrylog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -96,6 +98,23 @@ class SharedLogTest {
     Files.move(at("wal"), at("moved-wal"));
 
     assertRemembers(sharedIn("moved-wal"), "moved/log", "moved/meta");
+  }
+
+  @Test
+  void withoutSyncEntriesSurviveAKill() {
+    SimulatedDisk disk = SimulatedDisk.create(1);
+    SharedLogServiceFactory factory =
+        new SharedLogServiceFactory(
+            disk.path("/wal"), Storages.small().flushInterval(Duration.ofHours(1)).build());
+    LogStorage log = factory.logStorage(disk.path("/node"), /* sync= */ false);
+    Storages.open(log);
+    assertThat(log.appendEntries(WRITTEN.entries())).isEqualTo(5);
+    assertThat(Contents.of(log)).isEqualTo(WRITTEN);
+    disk.kill();
+
+    Storages.reopen(log);
+    running.add(log);
+    assertThat(Contents.of(log)).isEqualTo(WRITTEN);
   }
 
   @Test

@@ -78,6 +78,25 @@ class VoteTest {
     vote.shutdown();
   }
 
+  /** It would take the vote that is only in memory for a saved one, and grant it again. */
+  @Test
+  void aNodeDoesNotRestartOnAFailedLogThatAnotherKeepsOpen() {
+    SimulatedDisk disk = SimulatedDisk.create(1);
+    RaftMetaStorage other = factory(disk).metaStorage(disk.path("/other"));
+    RaftMetaStorage vote = factory(disk).metaStorage(disk.path("/meta"));
+    assertThat(other.init(options) && vote.init(options)).isTrue();
+    disk.failNextForce();
+    assertThat(vote.setTermAndVotedFor(7, CANDIDATE)).isFalse();
+    vote.shutdown();
+
+    assertThat(vote.init(options)).isFalse();
+    other.shutdown();
+    disk.powerCut();
+    assertThat(vote.init(options)).isTrue();
+    assertThat(vote.getTerm()).isIn(0L, 7L);
+    vote.shutdown();
+  }
+
   @Test
   void aVoteThatCannotBeSavedStopsTheNode() {
     SimulatedDisk disk = SimulatedDisk.create(1);
