@@ -26,6 +26,9 @@ final class MultiGroupBenchmark {
   private static final int ENTRY_BYTES = 256;
   private static final int ENTRIES_TO_OPEN = 10_000;
 
+  /** Beside a hundred busy threads, the compiler takes seconds. */
+  private static final int WARM_UP_TRIALS = 3;
+
   /** All groups together keep between 200 and 400 MiB of entries. */
   private static final long RETAINED_BYTES = 2 << 20;
 
@@ -80,6 +83,11 @@ final class MultiGroupBenchmark {
   }
 
   private void appends(int batch) throws Exception {
+    for (int trial = 0; trial < WARM_UP_TRIALS; trial++) {
+      for (List<BenchedLog> groups : logs.values()) {
+        entriesPerSecond(groups, batch);
+      }
+    }
     Table.printRow(
         "%d groups: entries appended, %d of %d bytes a sync".formatted(GROUPS, batch, ENTRY_BYTES),
         storage -> entriesPerSecond(groupsOf(storage), batch));

@@ -1,7 +1,6 @@
 package io.ferrylog.examples.raftkv.store;
 
 import com.alipay.sofa.jraft.JRaftServiceFactory;
-import com.alipay.sofa.jraft.core.DefaultJRaftServiceFactory;
 import com.alipay.sofa.jraft.option.RaftOptions;
 import io.ferrylog.jraft.FerrylogServiceFactory;
 import io.ferrylog.jraft.SharedLogServiceFactory;
@@ -14,12 +13,17 @@ public enum Storage {
 
   /** The only thing in which a node on Ferrylog differs from one on RocksDB. */
   public JRaftServiceFactory serviceFactory() {
-    return this == FERRYLOG ? new FerrylogServiceFactory() : new DefaultJRaftServiceFactory();
+    return this == FERRYLOG ? new FerrylogServiceFactory() : new TunedRocksDbFactory(64 << 20);
   }
 
-  /** For a process with many groups. JRaft gives each its own RocksDB, and needs no directory. */
+  /**
+   * For a process with many groups. JRaft gives each its own RocksDB, and those append fastest with
+   * small write buffers.
+   */
   public JRaftServiceFactory multiGroupFactory(Path sharedLog) {
-    return this == FERRYLOG ? new SharedLogServiceFactory(sharedLog) : serviceFactory();
+    return this == FERRYLOG
+        ? new SharedLogServiceFactory(sharedLog)
+        : new TunedRocksDbFactory(4 << 20);
   }
 
   /** Options under which everything that is acknowledged has been synced. */
