@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.alipay.sofa.jraft.entity.LogEntry;
 import com.alipay.sofa.jraft.storage.LogStorage;
+import io.ferrylog.SegmentArchiver;
 import io.ferrylog.WalOptions;
 import io.ferrylog.testkit.SimulatedDisk;
 import java.io.IOException;
@@ -14,6 +15,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 
 class IndexFileTest {
@@ -60,6 +63,30 @@ class IndexFileTest {
       Files.write(file, earlier);
 
       assertThat(Layout.OWN_LOG.recover(directory)).as("round %d", round).isEqualTo(log);
+    }
+  }
+
+  @Test
+  void aFileFromBeforeAResetIsIgnoredWhileAnArchiverKeepsTheOldRecords() {
+    write(directory, range(1, 10, 1));
+    SegmentArchiver away =
+        segment -> {
+          throw new IOException("The archive is away");
+        };
+    LogStorage storage = Layout.OWN_LOG.create(directory, Storages.small().archiver(away));
+    Logger warnings = Logger.getLogger("io.ferrylog");
+    warnings.setLevel(Level.OFF);
+    try {
+      Storages.open(storage);
+      assertThat(storage.reset(5)).isTrue();
+      assertThat(storage.appendEntries(range(5, 6, 2))).isEqualTo(2);
+      disk.kill();
+
+      Storages.reopen(storage);
+      assertThat(Contents.of(storage)).isEqualTo(new Contents(5, range(5, 6, 2)));
+    } finally {
+      storage.shutdown();
+      warnings.setLevel(null);
     }
   }
 
