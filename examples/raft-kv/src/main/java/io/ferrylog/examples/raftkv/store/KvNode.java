@@ -15,8 +15,8 @@ import java.util.List;
 public final class KvNode {
   private static final int ELECTION_TIMEOUT_MILLIS = 2000;
 
-  /** Heartbeats come ten times as often, for each group. */
-  private static final int MANY_GROUPS_ELECTION_TIMEOUT_MILLIS = 5000;
+  /** Each group sends ten heartbeats in an election timeout, so many groups need a longer one. */
+  private static final int ELECTION_TIMEOUT_MILLIS_PER_GROUP = 50;
 
   private final RpcServer server;
   private final List<Replica> replicas = new ArrayList<>();
@@ -37,7 +37,7 @@ public final class KvNode {
       replicas.add(new Replica("kv", self, options, directory, server));
     } else {
       for (int group = 0; group < groups; group++) {
-        NodeOptions options = frugal(options(members));
+        NodeOptions options = frugal(options(members), groups);
         options.setServiceFactory(storage.multiGroupFactory(directory.resolve("wal")));
         String id = "kv-" + group;
         replicas.add(new Replica(id, self, options, directory.resolve(id), server));
@@ -56,8 +56,9 @@ public final class KvNode {
   }
 
   /** By default each group has timers of its own, and queues that take megabytes. */
-  private static NodeOptions frugal(NodeOptions options) {
-    options.setElectionTimeoutMs(MANY_GROUPS_ELECTION_TIMEOUT_MILLIS);
+  private static NodeOptions frugal(NodeOptions options, int groups) {
+    options.setElectionTimeoutMs(
+        Math.max(ELECTION_TIMEOUT_MILLIS, groups * ELECTION_TIMEOUT_MILLIS_PER_GROUP));
     options.setSharedTimerPool(true);
     options.setSharedElectionTimer(true);
     options.setSharedVoteTimer(true);
