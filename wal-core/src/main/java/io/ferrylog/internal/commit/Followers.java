@@ -5,13 +5,16 @@ package io.ferrylog.internal.commit;
  * kernel a copy and a write-back, but whoever reads those bytes must then go to the disk.
  */
 public final class Followers {
+  /** A read from further back is of old records, which the cache would not have kept for it. */
+  public static final long NEAR_BYTES = 32 << 20;
+
   /** For how many written bytes a read counts. */
   private static final long BYTES_AFTER_A_READ = 256 << 20;
 
   private volatile boolean noted;
   private long closeUntilLsn;
 
-  /** Notes a read of this epoch's records, or a wait for one. Any thread may call it. */
+  /** Notes a read of this epoch's newest records, or a wait for one. Any thread may call it. */
   public void noteReader() {
     if (!noted) {
       noted = true;

@@ -53,7 +53,7 @@ abstract sealed class LiveLog implements ReadableLog {
   }
 
   void readSegments(Chain chain, long lsn, ByteBuffer target) throws IOException {
-    if (lsn >= frontiers.epochBaseLsn()) {
+    if (lsn >= Math.max(frontiers.epochBaseLsn(), frontiers.durableLsn() - Followers.NEAR_BYTES)) {
       followers.noteReader();
     }
     store.reader().read(chain, lsn, target);

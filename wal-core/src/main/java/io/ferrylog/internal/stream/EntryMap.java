@@ -1,7 +1,9 @@
 package io.ferrylog.internal.stream;
 
 import io.ferrylog.Wal;
+import java.util.ArrayDeque;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -40,6 +42,18 @@ final class EntryMap {
     return runs.values();
   }
 
+  /** Returns those at the end of {@link #runs} that have an entry from an LSN on. */
+  Collection<Run> lastRunsFrom(long lsn) {
+    Deque<Run> found = new ArrayDeque<>();
+    for (Run run : runs.descendingMap().values()) {
+      if (run.lastLsn() < lsn) {
+        break;
+      }
+      found.addFirst(run);
+    }
+    return found;
+  }
+
   /** Returns {@link Wal#NO_LSN} if it has no such entry. */
   long lsnOf(long index) {
     Run run = runAtOrBefore(index);
@@ -59,6 +73,8 @@ final class EntryMap {
     if (last != null && last.tryAdd(index, place)) {
       count++;
       bytes += place.bytes();
+    } else if (last != null && index == last.nextIndex()) {
+      insert(last.continuedBy(place));
     } else {
       put(Run.of(index, place));
     }

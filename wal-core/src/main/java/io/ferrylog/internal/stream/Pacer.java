@@ -8,23 +8,26 @@ import io.ferrylog.internal.runtime.Clock;
 /**
  * Spreads copying thinly over the application's commits, each of which waits for whatever is before
  * it in the log. It does not slow copying while nobody else appends, while an append waits for
- * room, or below the rate at which the application fills the log.
+ * room, or so far that it frees less than the application fills.
  */
 final class Pacer {
-  private static final long SLICE_BYTES = 16 << 10;
+  private static final long SLICE_BYTES = 4 << 10;
   private static final long PAUSE_NANOS = 1_000_000;
   private static final long QUIET_NANOS = 50_000_000;
 
   private final Wal wal;
   private final Upkeep upkeep;
+  private final double copiesPerGain;
+  private boolean isHoldingBack;
   private long sliceStartLsn;
   private long sliceBytes;
   private long othersSeenNanos = Clock.SYSTEM.nanoTime();
 
-  /** What others have appended and copying has not yet matched. */
+  /** What is yet to be copied to make up for the appends of others. */
   private long creditBytes;
 
-  Pacer(Wal wal, Upkeep upkeep) {
+  Pacer(Wal wal, Upkeep upkeep, Survey.Stop target) {
+    this.copiesPerGain = (double) target.liveBytes() / (double) Math.max(1, target.deadBytes());
     this.wal = wal;
     this.upkeep = upkeep;
     this.sliceStartLsn = wal.nextLsn();
@@ -35,16 +38,21 @@ final class Pacer {
     upkeep.checkRunning();
     sliceBytes += copiedBytes;
     if (sliceBytes < SLICE_BYTES) {
+      if (isHoldingBack) {
+        Backoff.giveWay(); // A commit that waits for this core would wait for the whole slice.
+      }
       return;
     }
     long nextLsn = wal.nextLsn();
     long nowNanos = Clock.SYSTEM.nanoTime();
     long othersBytes = wal.bytesBetween(sliceStartLsn, nextLsn) - sliceBytes;
     othersSeenNanos = othersBytes > 0 ? nowNanos : othersSeenNanos;
-    creditBytes = Math.max(0, creditBytes) + othersBytes - sliceBytes;
+    creditBytes =
+        Math.max(0, creditBytes) + (long) (copiesPerGain * (double) othersBytes) - sliceBytes;
     sliceStartLsn = nextLsn;
     sliceBytes = 0;
-    if (creditBytes < 0 && nowNanos - othersSeenNanos < QUIET_NANOS && !upkeep.isFull()) {
+    isHoldingBack = creditBytes < 0 && nowNanos - othersSeenNanos < QUIET_NANOS && !upkeep.isFull();
+    if (isHoldingBack) {
       Backoff.sleep(Clock.SYSTEM, PAUSE_NANOS);
     }
   }

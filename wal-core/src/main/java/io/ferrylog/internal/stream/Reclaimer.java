@@ -84,7 +84,7 @@ final class Reclaimer {
   }
 
   private void moveFront(List<Survey.Stop> steps, Upkeep upkeep) throws IOException {
-    Pacer pacer = new Pacer(wal, upkeep);
+    Pacer pacer = new Pacer(wal, upkeep, steps.get(steps.size() - 1));
     for (Survey.Stop step : steps) {
       if (step.liveBytes() > 0) {
         if (upkeep.isFull() && isKeptByOthers(wal)) {

@@ -40,6 +40,13 @@ final class Run {
     return new Run(index, 1, place.lsn(), place.lsn(), place.bytes(), data);
   }
 
+  /** Returns a run of the entry after its last, with room for as many bytes as this one took. */
+  Run continuedBy(Place place) {
+    Run next = of(nextIndex(), place);
+    next.data = Arrays.copyOf(next.data, length + 2 * Varints.MAX_BYTES);
+    return next;
+  }
+
   /** Takes what {@link #toChange} made. */
   static Run of(Change saved) {
     ByteBuffer source = saved.data();
@@ -127,7 +134,7 @@ final class Run {
     lastLsn = newLastLsn;
     bytes += entryBytes;
     length = end.position();
-    if (count == MAX_ENTRIES) {
+    if (count == MAX_ENTRIES && data.length - length > length / 8) {
       data = Arrays.copyOf(data, length);
     }
   }

@@ -55,6 +55,7 @@ public final class StreamState {
   private Place headPlace = Place.NONE;
   private Place metadataPlace = Place.NONE;
   private long boundsLsn;
+  private long movedLsn;
   private volatile long lastLsn;
 
   /**
@@ -87,6 +88,7 @@ public final class StreamState {
       }
       case MOVED -> {
         entries.put(change.index(), place);
+        movedLsn = place.lsn();
         durableEndIndex = Math.max(durableEndIndex, change.index() + 1);
       }
       case HEAD -> {
@@ -268,7 +270,7 @@ public final class StreamState {
     if (metadataPlace.isFrom(lsn)) {
       items.add(new IndexChunk.Item(Change.metadata(id, ByteBuffer.wrap(metadata)), metadataPlace));
     }
-    for (Run run : entries.runs()) {
+    for (Run run : movedLsn < lsn ? entries.lastRunsFrom(lsn) : entries.runs()) {
       Run part = run.between(lsn, toLsn);
       if (part != null) {
         items.add(new IndexChunk.Item(part.toChange(id), Place.NONE));
