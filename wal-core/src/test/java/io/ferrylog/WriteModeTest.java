@@ -53,6 +53,17 @@ class WriteModeTest extends OnSimulatedDisk {
   }
 
   @Test
+  void readOfOldRecordsDoesNotCount() throws Exception {
+    Wal wal = open(Logs.small().segmentBytes(64 << 20));
+    long lsn = wal.append(new byte[1]);
+    wal.commit(new byte[33 << 20]);
+
+    wal.read(lsn);
+
+    assertThat(commitsDirectly(wal, 100)).isTrue();
+  }
+
+  @Test
   void replayOfAnEarlierRunDoesNotCount() throws Exception {
     records.putAll(commit(open(), 10, 100));
     Wal wal = afterKill();

@@ -2,6 +2,7 @@ package io.ferrylog.internal.stream;
 
 import io.ferrylog.Wal;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.Map;
@@ -14,8 +15,11 @@ import org.jspecify.annotations.Nullable;
  * an old entry's copy after newer entries. For one thread at a time.
  */
 final class EntryMap {
-  /** By first index. */
-  private final NavigableMap<Long, Run> runs = new TreeMap<>();
+  /** By first index. Use {@link #sorted}. */
+  private final NavigableMap<Long, Run> tree = new TreeMap<>();
+
+  /** The runs after those. They join the tree at the next search, where many at once cost less. */
+  private final ArrayList<Run> appended = new ArrayList<>(0);
 
   /** The last of the runs, which spares an append the search. */
   private @Nullable Run last;
@@ -39,13 +43,19 @@ final class EntryMap {
 
   /** Returns the runs in the order of their indexes, to be read before the next change. */
   Collection<Run> runs() {
-    return runs.values();
+    return sorted().values();
   }
 
   /** Returns those at the end of {@link #runs} that have an entry from an LSN on. */
   Collection<Run> lastRunsFrom(long lsn) {
     Deque<Run> found = new ArrayDeque<>();
-    for (Run run : runs.descendingMap().values()) {
+    for (int i = appended.size() - 1; i >= 0; i--) {
+      if (appended.get(i).lastLsn() < lsn) {
+        return found;
+      }
+      found.addFirst(appended.get(i));
+    }
+    for (Run run : tree.descendingMap().values()) {
       if (run.lastLsn() < lsn) {
         break;
       }
@@ -64,7 +74,7 @@ final class EntryMap {
     if (last == null || index >= last.firstIndex()) {
       return last;
     }
-    Map.Entry<Long, Run> floor = runs.floorEntry(index);
+    Map.Entry<Long, Run> floor = sorted().floorEntry(index);
     return floor == null ? null : floor.getValue();
   }
 
@@ -92,12 +102,23 @@ final class EntryMap {
     }
   }
 
+  private NavigableMap<Long, Run> sorted() {
+    if (!appended.isEmpty()) {
+      appended.forEach(run -> tree.put(run.firstIndex(), run));
+      appended.clear();
+      appended.trimToSize();
+    }
+    return tree;
+  }
+
   private void insert(Run run) {
-    runs.put(run.firstIndex(), run);
     count += run.count();
     bytes += run.bytes();
     if (run.firstIndex() >= endIndex()) {
+      appended.add(run);
       last = run;
+    } else {
+      sorted().put(run.firstIndex(), run);
     }
   }
 
@@ -119,18 +140,18 @@ final class EntryMap {
   }
 
   private void delete(Run run) {
-    runs.remove(run.firstIndex());
+    sorted().remove(run.firstIndex());
     count -= run.count();
     bytes -= run.bytes();
     if (run.nextIndex() == endIndex()) {
-      last = runs.isEmpty() ? null : runs.lastEntry().getValue();
+      last = tree.isEmpty() ? null : tree.lastEntry().getValue();
     }
   }
 
   /** Returns the lowest index from which it has every entry up to this one. */
   long unbrokenFrom(long toIndex) {
     long index = toIndex;
-    for (Run run : runs.descendingMap().values()) {
+    for (Run run : sorted().descendingMap().values()) {
       if (run.nextIndex() == index) {
         index = run.firstIndex();
       }
