@@ -9,6 +9,7 @@ import io.ferrylog.error.WalClosedException;
 import io.ferrylog.error.WalFullException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -46,11 +47,18 @@ class FullStreamsTest extends OnStreams {
   void entryThatCannotMoveIsReportedAndCanStillBeDeleted() throws Exception {
     options.maxLogBytes(8 * SEGMENT_BYTES);
     open().stream("huge").append(ByteBuffer.allocate(2 * SEGMENT_BYTES));
+    List<String> others = List.of("a", "b", "c");
+    for (String name : others) {
+      append(streams.stream(name), "1");
+    }
     WalStream queue = streams.stream("queue");
     int count = appendUntilFull(queue, 0);
 
     assertThatThrownBy(() -> truncateOneByOne(queue)).isInstanceOf(WalFullException.class);
     assertThat(streams.stats().upkeepFailures()).isPositive();
+    for (String name : others) {
+      streams.delete(name);
+    }
     streams.delete("huge");
     truncateOneByOne(queue);
     assertThat(appendUntilFull(queue, 0)).isGreaterThan(count);

@@ -32,4 +32,9 @@ public record Edit(Edit.Verb verb, String name, long index, ByteBuffer data) {
     Rules.checkIndex(index);
     return new Edit(verb, name, index, ByteBuffer.allocate(0));
   }
+
+  /** Returns more than it can take in the log, with the head of a new stream. */
+  long maxStoredBytes() {
+    return data.remaining() + 3L * name.length() + 128;
+  }
 }

@@ -77,7 +77,7 @@ final class ReclaimPolicy {
       reset();
       return cheap;
     }
-    if (end.liveBytes() + end.deadBytes() > sizes.crowdedBytes()) {
+    if (end.liveBytes() + end.deadBytes() > sizes.ordinaryBytes() / 2) {
       reset();
       return even;
     }

@@ -13,7 +13,7 @@ import io.ferrylog.error.RecordTooLargeException;
  *     what is there dies by itself
  * @param stepBytes about how much is copied before its originals are freed
  * @param saveBytes how far the log grows, at least, before the index is saved again
- * @param crowdedBytes half of the cap
+ * @param ordinaryBytes what the cap leaves for entries
  * @param maxPayloadBytes of an entry, or of a batch's entries together
  */
 record Sizes(
@@ -22,7 +22,7 @@ record Sizes(
     long youngBytes,
     long stepBytes,
     long saveBytes,
-    long crowdedBytes,
+    long ordinaryBytes,
     int maxPayloadBytes) {
   /** The log's own limit on a record, which has a header besides an entry's payload. */
   static final int MAX_RECORD_BYTES = 128 << 20;
@@ -46,7 +46,7 @@ record Sizes(
         least(segment, cap / 8, 16 << 20),
         least(segment / 2, headroom / 4, 4 << 20),
         least(segment, cap / 4, 16 << 20),
-        (cap - headroom) / 2,
+        cap - headroom,
         Math.min(options.maxRecordBytes(), MAX_RECORD_BYTES - 64));
   }
 

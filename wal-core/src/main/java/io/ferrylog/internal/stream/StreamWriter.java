@@ -108,14 +108,22 @@ public final class StreamWriter {
           throw explain(e);
         }
         long leftNanos = Clock.SYSTEM.nanosLeft(startNanos, RECLAIM_PATIENCE_NANOS);
-        isLastResort = leftNanos <= 0 || !(upkeep.makeRoom(frees, leftNanos) || awaitRelease());
+        isLastResort =
+            leftNanos <= 0 || !(upkeep.makeRoom(frees, leftNanos) || awaitRelease(edits, e));
       }
     }
   }
 
-  /** Waits a moment and returns true, if there may be space behind the front that is yet to go. */
-  private boolean awaitRelease() {
-    boolean mayCome = Reclaimer.isKeptByOthers(wal);
+  /**
+   * Waits a moment and returns true, if there may be space behind the front that is yet to go. The
+   * stats can show it as gone before appends are let in.
+   */
+  private boolean awaitRelease(List<Edit> edits, WalFullException refusal) {
+    long bytes = edits.stream().mapToLong(Edit::maxStoredBytes).sum();
+    boolean isByCap = refusal.getCause() == null;
+    boolean mayCome =
+        Reclaimer.isKeptByOthers(wal)
+            || (isByCap && wal.stats().retainedBytes() + bytes < sizes.ordinaryBytes());
     if (mayCome) {
       upkeep.awaitFreeing(upkeep.frees(), Patience.endless(), RELEASE_POLL_NANOS);
     }
