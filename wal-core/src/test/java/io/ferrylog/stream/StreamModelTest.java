@@ -4,14 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.logging.Level;
+import java.util.logging.Handler;
+import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import java.util.logging.StreamHandler;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -25,21 +29,35 @@ class StreamModelTest {
       Long.getLong("ferrylog.crashStates", DEFAULT_CRASH_STATES);
   private static final int TRIALS_AT_ONCE = 4;
 
-  /** Each injected failure would be logged, with its stack. */
+  /** Each injected failure is logged, which is not to be printed. */
   private static final Logger LOG = Logger.getLogger("io.ferrylog");
 
-  private final Level usualLevel = LOG.getLevel();
+  private final Queue<String> upkeepBugs = new ConcurrentLinkedQueue<>();
+  private final Handler watch =
+      new StreamHandler() {
+        /** The upkeep may fail for a crash or for a lack of room, and for nothing else. */
+        @Override
+        public synchronized void publish(LogRecord record) {
+          if (record
+              .getMessage()
+              .matches("(?s)The streams .*(java\\.[lu]|Corrupted|Unavailable).*")) {
+            upkeepBugs.add(record.getMessage());
+          }
+        }
+      };
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
   @AfterEach
   void cleanUp() {
-    LOG.setLevel(usualLevel);
+    LOG.removeHandler(watch);
+    LOG.setUseParentHandlers(true);
     threads.shutdownNow();
   }
 
   @Test
   void everyCrashLeavesTheStreamsAsAfterAPrefixOfAllChanges() throws Exception {
-    LOG.setLevel(Level.OFF);
+    LOG.setUseParentHandlers(false);
+    LOG.addHandler(watch);
     Set<String> events = ConcurrentHashMap.newKeySet();
     long firstSeed = Long.getLong("ferrylog.firstSeed", 1);
     Deque<Future<?>> running = new ArrayDeque<>();
@@ -53,6 +71,7 @@ class StreamModelTest {
       trial.get(5, TimeUnit.MINUTES);
     }
 
+    assertThat(upkeepBugs).isEmpty();
     if (CRASH_STATES >= DEFAULT_CRASH_STATES) {
       assertThat(events)
           .contains("power cut", "kill", "failed force", "full disk", "clean close", "refused")

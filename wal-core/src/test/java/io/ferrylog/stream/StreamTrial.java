@@ -42,6 +42,7 @@ final class StreamTrial {
   private final AtomicLong durableTick = new AtomicLong();
   private final List<Shard> shards = new ArrayList<>();
   private final WalOptions.Builder options = WalOptions.builder();
+  private boolean diskHasFilled;
 
   StreamTrial(long seed, ExecutorService threads, Set<String> events) {
     this.random = new Random(new SplittableRandom(seed).nextLong());
@@ -87,6 +88,7 @@ final class StreamTrial {
       }
       case 3 -> {
         disk.fillAt(nth);
+        diskHasFilled = true;
         return "full disk";
       }
       default -> {
@@ -101,7 +103,9 @@ final class StreamTrial {
       SortedMap<String, Expected> recovered = checkRecovered(streams);
       shards.forEach(shard -> shard.startFrom(recovered));
       work(streams);
-      assertThat(streams.stats().upkeepFailures()).as("failures of the upkeep").isZero();
+      if (!diskHasFilled && options.build().maxLogBytes() == Long.MAX_VALUE) {
+        assertThat(streams.stats().upkeepFailures()).as("failures of the upkeep").isZero();
+      }
     } catch (WalCorruptedException | WalIncompatibleException e) {
       throw new AssertionError(e);
     } catch (WalFullException e) {
