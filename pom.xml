@@ -26,6 +26,8 @@
     <!-- Failsafe does not read skipTests. -->
     <skipITs>${skipTests}</skipITs>
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.options>
+    <lz4.version>1.14.1</lz4.version>
+    <zstd.version>1.6.0-1</zstd.version>
   </properties>
 
   <dependencyManagement>

@@ -33,6 +33,18 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>at.yawk.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>${lz4.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>${zstd.version}</version>
+      <optional>true</optional>
+    </dependency>
 
     <!-- For the command-line tool, whose jar bundles them. The library's users never get them. -->
     <dependency>
@@ -141,6 +153,9 @@
                   <mainClass>io.ferrylog.cli.Main</mainClass>
                   <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
                 </manifest>
+                <manifestEntries>
+                  <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+                </manifestEntries>
               </archive>
             </configuration>
           </execution>

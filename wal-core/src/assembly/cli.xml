@@ -24,6 +24,8 @@
       <scope>compile</scope>
       <useProjectArtifact>false</useProjectArtifact>
       <includes>
+        <include>at.yawk.lz4:lz4-java</include>
+        <include>com.github.luben:zstd-jni</include>
         <include>info.picocli:picocli</include>
         <include>org.hdrhistogram:HdrHistogram</include>
       </includes>

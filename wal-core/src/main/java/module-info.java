@@ -2,7 +2,8 @@
  * Ferrylog, an embedded write-ahead log. Start at {@link io.ferrylog.Wal}.
  *
  * <p>An application that uses an adapter requires its library too: {@code org.agrona}, or {@code
- * chronicle.bytes} and {@code chronicle.core}. The log itself needs neither.
+ * chronicle.bytes} and {@code chronicle.core}. One that compresses with LZ4 requires {@code
+ * org.lz4.java}, and with Zstandard {@code com.github.luben.zstd_jni}.
  */
 module io.ferrylog {
   requires static transitive org.jspecify;
@@ -13,7 +14,9 @@ module io.ferrylog {
   // Not transitive, or no application would compile without them.
   requires static chronicle.bytes;
   requires static chronicle.core;
+  requires static com.github.luben.zstd_jni;
   requires static org.agrona;
+  requires static org.lz4.java;
 
   exports io.ferrylog;
   exports io.ferrylog.agrona;

@@ -47,7 +47,7 @@ final class Appends implements WalAppender {
 
   @Override
   public long[] appendAll(List<ByteBuffer> payloads) throws WalException {
-    return appender.appendAll(payloads, Appender.UNTIMED);
+    return appender.appendAll(payloads, false, Appender.UNTIMED);
   }
 
   @Override
@@ -84,7 +84,7 @@ final class Appends implements WalAppender {
   @Override
   public long[] tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException {
-    return unlessInterrupted(appender.appendAll(payloads, Wal.nanos(timeout)), timeout);
+    return unlessInterrupted(appender.appendAll(payloads, false, Wal.nanos(timeout)), timeout);
   }
 
   @Override
@@ -96,6 +96,17 @@ final class Appends implements WalAppender {
       throws WalException, InterruptedException {
     return unlessInterrupted(
         appender.appendAll(values, length, encoder, Wal.nanos(timeout)), timeout);
+  }
+
+  @Override
+  public long[] appendAllWithEnd(List<ByteBuffer> payloads) throws WalException {
+    return appender.appendAll(payloads, true, Appender.UNTIMED);
+  }
+
+  @Override
+  public long[] tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
+      throws WalException, InterruptedException {
+    return unlessInterrupted(appender.appendAll(payloads, true, Wal.nanos(timeout)), timeout);
   }
 
   @Override

@@ -29,13 +29,16 @@ final class OptionProperties {
               setter(
                   "archiveTimeout",
                   (to, text) -> to.chooseArchiveTimeout(Units.parseTimeout(text))),
+              setter(
+                  "compression",
+                  (to, text) -> to.compression(Units.parseName(text, Compression.values()))),
               setter("preallocate", (to, text) -> to.choosePreallocate(Units.parseChoice(text))),
               setter(
                   "maxPendingFutures",
                   (to, text) -> to.maxPendingFutures(Units.parseCountLimit(text)))));
 
   private static final List<String> SET_IN_CODE =
-      List.of("threadFactory", "callbackExecutor", "failureListener", "archiver");
+      List.of("threadFactory", "callbackExecutor", "failureListener", "archiver", "encryption");
 
   /** Properties.load leaves a byte order mark, read as UTF-8 or Latin-1, in the first key. */
   private static final Pattern BYTE_ORDER_MARK = Pattern.compile("^(\uFEFF|ï»¿)");

@@ -4,20 +4,33 @@ import io.ferrylog.error.WalClosedException;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.read.ObservedLog;
 import io.ferrylog.internal.read.Reads;
+import io.ferrylog.internal.runtime.Resources;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** What {@link Wal#openReadOnly} returns. Each call first catches up with the writer. */
 final class ReadOnlyWal implements WalView {
   private final ObservedLog log;
 
-  ReadOnlyWal(LogDirectory directory) throws IOException {
-    this.log = new ObservedLog(directory);
+  private ReadOnlyWal(ObservedLog log) {
+    this.log = log;
+  }
+
+  static ReadOnlyWal open(LogDirectory directory, @Nullable KeySource keyring) throws IOException {
+    try (Resources untilOpen = new Resources()) {
+      ObservedLog log = untilOpen.add(new ObservedLog(directory, keyring));
+      log.packer().prepareToRead(log.needs(), log.endLsn());
+      ReadOnlyWal view = new ReadOnlyWal(log);
+      untilOpen.disown();
+      return view;
+    }
   }
 
   private ObservedLog current() throws IOException {
@@ -117,7 +130,17 @@ final class ReadOnlyWal implements WalView {
 
   @Override
   public Optional<Checkpoint> lastCheckpoint() {
-    return Reports.checkpoint(currentOrLast().state().claims());
+    return Reports.checkpoint(currentOrLast().state(), log.packer());
+  }
+
+  @Override
+  public SortedSet<String> keyIds() {
+    return currentOrLast().needs().keyIds();
+  }
+
+  @Override
+  public boolean hasPlaintext() throws IOException {
+    return current().needs().hasPlaintext(log.directory());
   }
 
   @Override

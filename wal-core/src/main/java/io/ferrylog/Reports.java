@@ -1,9 +1,11 @@
 package io.ferrylog;
 
+import io.ferrylog.error.WalException;
 import io.ferrylog.internal.directory.Chain;
-import io.ferrylog.internal.format.ControlState.Claims;
+import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.log.OpenLog;
+import io.ferrylog.internal.packing.Packer;
 import io.ferrylog.internal.recovery.Recovery;
 import io.ferrylog.internal.recovery.Restore;
 import io.ferrylog.internal.recovery.Salvage;
@@ -11,6 +13,7 @@ import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Counters;
 import io.ferrylog.internal.runtime.Latencies;
 import io.ferrylog.internal.store.SegmentStore;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,10 +24,15 @@ import java.util.Optional;
 final class Reports {
   private Reports() {}
 
-  static Optional<Checkpoint> checkpoint(Claims claims) {
-    return claims.redoLsn() == 0
-        ? Optional.empty()
-        : Optional.of(new StoredCheckpoint(claims.redoLsn(), claims.checkpoint()));
+  static Optional<Checkpoint> checkpoint(ControlState state, Packer packer) {
+    long redoLsn = state.claims().redoLsn();
+    try {
+      return redoLsn == 0
+          ? Optional.empty()
+          : Optional.of(new StoredCheckpoint(redoLsn, packer.checkpointData(state)));
+    } catch (WalException e) {
+      throw new UncheckedIOException(e); // only in a view, since an opening has checked it
+    }
   }
 
   static RecoveryReport recovery(Recovery.Findings findings, long firstLsn, Duration duration) {

@@ -14,6 +14,7 @@ import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.log.OpenLog;
 import io.ferrylog.internal.log.Opener;
+import io.ferrylog.internal.packing.Needs;
 import io.ferrylog.internal.read.Reads;
 import io.ferrylog.internal.recovery.Recovery;
 import io.ferrylog.internal.recovery.Salvage;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -164,14 +166,28 @@ public final class Wal implements WalView, WalAppender {
    * @param directory where the log is
    * @return a view, which the caller closes
    * @throws java.nio.file.NoSuchFileException if there is no log
-   * @throws IOException if it is damaged or incompatible, or a read fails
+   * @throws IOException if it is damaged, incompatible or encrypted, or a read fails
    */
   public static WalView openReadOnly(Path directory) throws IOException {
     return openReadOnly(directory, diskOf(directory));
   }
 
   static WalView openReadOnly(Path directory, Disk disk) throws IOException {
-    return new ReadOnlyWal(at(directory, disk));
+    return ReadOnlyWal.open(at(directory, disk), null);
+  }
+
+  /**
+   * Opens a log that may be encrypted for reading, as {@link #openReadOnly(Path)} does.
+   *
+   * @param directory where the log is
+   * @param keys its keys; {@link Keyring#current} is not asked
+   * @return a view, which the caller closes
+   * @throws io.ferrylog.error.WalKeyException if the keyring lacks a key that the log needs
+   * @throws IOException as for {@link #openReadOnly(Path)}
+   */
+  public static WalView openReadOnly(Path directory, Keyring keys) throws IOException {
+    KeySource source = new KeySource(Objects.requireNonNull(keys, "keys"));
+    return ReadOnlyWal.open(at(directory, diskOf(directory)), source);
   }
 
   /**
@@ -328,6 +344,17 @@ public final class Wal implements WalView, WalAppender {
       Duration timeout)
       throws WalException, InterruptedException {
     return appends.tryAppendAll(values, length, encoder, timeout);
+  }
+
+  @Override
+  public long[] appendAllWithEnd(List<ByteBuffer> payloads) throws WalException {
+    return appends.appendAllWithEnd(payloads);
+  }
+
+  @Override
+  public long[] tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
+      throws WalException, InterruptedException {
+    return appends.tryAppendAllWithEnd(payloads, timeout);
   }
 
   @Override
@@ -609,7 +636,22 @@ public final class Wal implements WalView, WalAppender {
 
   @Override
   public Optional<Checkpoint> lastCheckpoint() {
-    return Reports.checkpoint(log.store().state().claims());
+    return Reports.checkpoint(log.store().state(), log.durable().packer());
+  }
+
+  @Override
+  public SortedSet<String> keyIds() {
+    return needs().keyIds();
+  }
+
+  @Override
+  public boolean hasPlaintext() throws IOException {
+    log.durable().checkUsable();
+    return needs().hasPlaintext(log.store().directory());
+  }
+
+  private Needs needs() {
+    return new Needs(log.store().state(), log.store().chain());
   }
 
   /**

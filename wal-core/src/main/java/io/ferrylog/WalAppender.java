@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed interface WalAppender permits Wal, Appends {
   /**
-   * Appends a record, which is not yet durable on return. It takes no lock and allocates nothing,
-   * and waits only while the disk is behind. The payload must not change during the call.
+   * Appends a record, which is not yet durable on return. It takes no lock, allocates nothing
+   * unless the log compresses or encrypts, and waits only while the disk is behind. The payload
+   * must not change during the call.
    *
    * @param payload the record's bytes, which may be none
    * @return the record's LSN
@@ -84,6 +85,16 @@ public sealed interface WalAppender permits Wal, Appends {
    * @throws WalException if the batch is too large, or the log is full, closed or has failed
    */
   long[] appendAll(List<ByteBuffer> payloads) throws WalException;
+
+  /**
+   * As {@link #appendAll(List)}, for a caller that accounts for space. From one number of the
+   * result to the next is what a record takes in the log, compressed, encrypted and framed.
+   *
+   * @param payloads the records
+   * @return their LSNs, and then the position after the last; an empty array for no records
+   * @throws WalException if the batch is too large, or the log is full, closed or has failed
+   */
+  long[] appendAllWithEnd(List<ByteBuffer> payloads) throws WalException;
 
   /**
    * Appends a batch, as {@link #appendAll(List)} does, whose records an encoder writes, as for
@@ -161,6 +172,18 @@ public sealed interface WalAppender permits Wal, Appends {
    * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
    */
   long[] tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
+      throws WalException, InterruptedException;
+
+  /**
+   * As {@link #appendAllWithEnd}, waiting for room for a limited time.
+   *
+   * @param payloads the records
+   * @param timeout the longest wait for room, which may be zero
+   * @return their LSNs and their end, or an empty array if there was no room in time
+   * @throws WalException if the batch is too large, or the log is closed or has failed
+   * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
+   */
+  long[] tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException;
 
   /**

@@ -4,6 +4,7 @@ import io.ferrylog.error.WalFailedException;
 import io.ferrylog.internal.commit.FlushPolicy;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.Packing;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.log.LogSettings;
 import io.ferrylog.internal.runtime.Clock;
@@ -47,6 +48,8 @@ public final class WalOptions {
   private final @Nullable Consumer<WalFailedException> failureListener;
   private final @Nullable SegmentArchiver archiver;
   private final @Nullable Duration archiveTimeout;
+  private final @Nullable Compression compression;
+  private final @Nullable Keyring keyring;
 
   private WalOptions(Builder builder) {
     segmentBytes = builder.segmentBytes;
@@ -66,6 +69,8 @@ public final class WalOptions {
     failureListener = builder.failureListener;
     archiver = builder.archiver;
     archiveTimeout = builder.archiveTimeout;
+    compression = builder.compression;
+    keyring = builder.keyring;
   }
 
   /** {@return the default options} */
@@ -167,6 +172,16 @@ public final class WalOptions {
     return Optional.ofNullable(threadFactory);
   }
 
+  /** {@return how new records are compressed} */
+  public Compression compression() {
+    return compression == null ? Compression.NONE : compression;
+  }
+
+  /** {@return the keys, if the log is encrypted} */
+  public Optional<Keyring> encryption() {
+    return Optional.ofNullable(keyring);
+  }
+
   LogSettings settings() {
     return new LogSettings(
         new StoreSettings(
@@ -186,7 +201,18 @@ public final class WalOptions {
         callbackExecutor,
         failureListener,
         archiver == null ? null : hookFor(archiver),
-        archiveTimeout == null ? Clock.FOREVER : archiveTimeout.toNanos());
+        archiveTimeout == null ? Clock.FOREVER : archiveTimeout.toNanos(),
+        codecOf(compression()),
+        keyring == null ? null : new KeySource(keyring));
+  }
+
+  private static int codecOf(Compression compression) {
+    return switch (compression) {
+      case NONE -> Packing.NO_CODEC;
+      case DEFLATE -> Packing.DEFLATE;
+      case LZ4 -> Packing.LZ4;
+      case ZSTD -> Packing.ZSTD;
+    };
   }
 
   private static Archiver.Hook hookFor(SegmentArchiver archiver) {
@@ -210,7 +236,7 @@ public final class WalOptions {
         "WalOptions[segmentBytes=%d, bufferBytes=%d, maxRecordBytes=%d, maxLogBytes=%d,"
             + " maxSpareBytes=%d, flushInterval=%s, flushAfterBytes=%d, directIo=%s,"
             + " sharedBuffer=%s, preallocate=%s, maxPendingFutures=%d, archiveTimeout=%s,"
-            + " headroomBytes=%d]",
+            + " headroomBytes=%d, compression=%s, encryption=%s]",
         segmentBytes,
         bufferBytes,
         maxRecordBytes,
@@ -223,7 +249,9 @@ public final class WalOptions {
         Objects.toString(preallocate, "auto"),
         maxPendingFutures,
         Objects.toString(archiveTimeout, "off"),
-        headroomBytes);
+        headroomBytes,
+        compression(),
+        keyring == null ? "off" : "on");
   }
 
   /**
@@ -250,6 +278,8 @@ public final class WalOptions {
     private @Nullable Consumer<WalFailedException> failureListener;
     private @Nullable SegmentArchiver archiver;
     private @Nullable Duration archiveTimeout;
+    private @Nullable Compression compression;
+    private @Nullable Keyring keyring;
 
     private Builder() {}
 
@@ -271,6 +301,8 @@ public final class WalOptions {
       failureListener = options.failureListener;
       archiver = options.archiver;
       archiveTimeout = options.archiveTimeout;
+      compression = options.compression;
+      keyring = options.keyring;
     }
 
     /**
@@ -331,8 +363,8 @@ public final class WalOptions {
      * maxLogBytes}, and of the space that the log has taken on the disk. Each opening on a full
      * disk can cost some; there is extra for four. The default is 0.
      *
-     * @param bytes from 0 to 4 GiB, counting 8 for each record besides its payload; at least 4 KiB
-     *     less than {@code maxLogBytes}
+     * @param bytes from 0 to 4 GiB, counting 8 for each record besides its payload, or 24 if it is
+     *     encrypted; at least 4 KiB less than {@code maxLogBytes}
      * @return this builder
      */
     public Builder headroomBytes(long bytes) {
@@ -534,10 +566,36 @@ public final class WalOptions {
     }
 
     /**
+     * Sets how new records are compressed, on the threads that append them. One that has under 32
+     * bytes, does not shrink or comes from a {@link RecordEncoder} is stored as it is. The default
+     * is {@link Compression#NONE}. Version 1.0.0 cannot open a log that has used another.
+     *
+     * @param codec it may differ from that of the records which the log has
+     * @return this builder
+     */
+    public Builder compression(Compression codec) {
+      compression = Objects.requireNonNull(codec, "codec");
+      return this;
+    }
+
+    /**
+     * Encrypts new records and checkpoint data with AES-GCM, on the threads that append them. Each
+     * record then takes 16 bytes more. What the log has already stays as it is until it is freed.
+     * From then on the log opens only with a keyring, and not in version 1.0.0.
+     *
+     * @param keys has the key to write with, and every key in {@link WalView#keyIds}
+     * @return this builder
+     */
+    public Builder encryption(Keyring keys) {
+      keyring = Objects.requireNonNull(keys, "keys");
+      return this;
+    }
+
+    /**
      * Sets options from properties that are all meant for the log. A key is the name of one of this
-     * builder's methods that take a size, a duration or a boolean. Options without a key keep their
-     * values. {@code directIo}, {@code sharedBuffer} and {@code preallocate} also take {@code
-     * auto}, and {@code archiveTimeout} takes {@code off}: their defaults.
+     * builder's methods that take a size, a duration, a boolean or a codec. Options without a key
+     * keep their values. {@code directIo}, {@code sharedBuffer} and {@code preallocate} also take
+     * {@code auto}, and {@code archiveTimeout} takes {@code off}: their defaults.
      *
      * <pre>
      * segmentBytes = 16 MiB

@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Reads records one after another, and verifies each. It is for one thread, allocates nothing per
- * record, and keeps nothing from being truncated: use a {@linkplain Wal#hold hold} for that.
+ * plain record, and keeps nothing from being truncated: use a {@linkplain Wal#hold hold} for that.
  *
  * <p>A reader stands between two records, and is <em>overtaken</em> when that place is no longer in
  * the log: a truncation has moved the log's start past it, or cut the log off before it. A backward

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.UUID;
 
 /**
@@ -186,4 +187,23 @@ public sealed interface WalView extends Closeable permits Wal, ReadOnlyWal {
 
   /** {@return an unmodifiable copy of the {@linkplain Wal#hold holds}, from name to position} */
   SortedMap<String, Long> holds();
+
+  /**
+   * Returns the {@linkplain Keyring#idOf ids} of the keys that it takes to open this log now. An
+   * older key leaves the set once its records have been given up and its checkpoint is replaced.
+   * Backups and archives may need it for longer.
+   *
+   * @return an unmodifiable copy, which is empty unless the log is encrypted
+   */
+  SortedSet<String> keyIds();
+
+  /**
+   * Returns whether a segment or the checkpoint is not encrypted, as those from before {@linkplain
+   * WalOptions.Builder#encryption encryption} was turned on. They are not authenticated either: if
+   * this is true of a log that was always encrypted, its files have been forged.
+   *
+   * @return true for a log with no encryption
+   * @throws IOException if the log is closed or has failed, or a segment's header cannot be read
+   */
+  boolean hasPlaintext() throws IOException;
 }

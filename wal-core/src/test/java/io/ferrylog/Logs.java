@@ -1,11 +1,13 @@
 package io.ferrylog;
 
+import io.ferrylog.error.WalKeyException;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.runtime.Clock;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.NavigableMap;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
@@ -41,8 +43,29 @@ public final class Logs {
     return Wal.open(DIRECTORY, options.build(), disk, clock);
   }
 
+  /** Opens a log that may be encrypted with the {@link TestKeys}, and leaves a plain one so. */
+  public static Wal openAsItIs(Disk disk, Path directory) throws IOException {
+    try {
+      return open(disk, directory, small());
+    } catch (WalKeyException e) {
+      return open(disk, directory, small().encryption(TestKeys.writingWith(TestKeys.FIRST)));
+    }
+  }
+
+  public static Wal openAsItIs(Disk disk) throws IOException {
+    return openAsItIs(disk, DIRECTORY);
+  }
+
   public static WalView openReadOnly(Disk disk) throws IOException {
-    return Wal.openReadOnly(DIRECTORY, disk);
+    KeySource keys = new KeySource(TestKeys.writingWith(TestKeys.FIRST));
+    return ReadOnlyWal.open(Wal.at(DIRECTORY, disk), keys);
+  }
+
+  /** Returns bytes that depend on the id alone, of which the last two thirds compress well. */
+  public static ByteBuffer compressible(long id, int length) {
+    byte[] bytes = payload(id, length).array();
+    Arrays.fill(bytes, length / 3, length, (byte) id);
+    return ByteBuffer.wrap(bytes);
   }
 
   /** Returns random bytes that depend on the id alone. */

@@ -32,6 +32,7 @@ class PackageOrderTest {
           "io.ferrylog.internal.recovery",
           "io.ferrylog.internal.archive",
           "io.ferrylog.internal.read",
+          "io.ferrylog.internal.packing",
           "io.ferrylog.internal.commit",
           "io.ferrylog.internal.store",
           "io.ferrylog.internal.space",

@@ -4,6 +4,7 @@ import io.ferrylog.internal.archive.ArchivedSegment;
 import io.ferrylog.internal.archive.Catalog;
 import io.ferrylog.internal.archive.History;
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.format.Packing;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.runtime.Units;
 import java.io.IOException;
@@ -21,6 +22,15 @@ final class ArchiveInfo {
     List<History> histories = catalog.histories();
     terminal.line(Info.FIELD, "Archive", Escapes.message(catalog.directory().path().toString()));
     terminal.line(Info.FIELD, "Files", describe(catalog.segments()));
+    List<SegmentHeader> headers = catalog.segments().stream().map(ArchivedSegment::header).toList();
+    List<String> keyIds =
+        headers.stream()
+            .map(SegmentHeader::packing)
+            .filter(Packing::isEncrypted)
+            .map(Packing::keyId)
+            .distinct()
+            .toList();
+    Info.printPacking(headers, keyIds, terminal);
     for (long sequence : catalog.damaged()) {
       terminal.line(Info.FIELD, "No header", LogDirectory.segmentName(sequence));
     }

@@ -1,6 +1,6 @@
 package io.ferrylog.cli;
 
-import io.ferrylog.Wal;
+import io.ferrylog.Keyring;
 import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
 import io.ferrylog.stream.StreamReader;
@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Prints a range of records, through the public API. */
@@ -55,24 +56,27 @@ final class Dump extends LogCommand {
   @Option(names = "--raw", description = "The records of streams as they are stored.")
   private boolean raw;
 
+  @Mixin private final Access.Flag keyStore = new Access.Flag();
+
   @Override
   public int run(Terminal terminal) throws IOException, InterruptedException {
     checkFlags();
     RecordFormat format = json ? RecordFormat.JSON : text ? RecordFormat.TEXT : RecordFormat.HEX;
+    Access access = Access.to(logDirectory(), keyStore.read(terminal)).checkUnlocked();
     if (streamName == null) {
-      printRecords(format, terminal);
+      printRecords(access, format, terminal);
     } else {
-      printEntries(streamName, format, terminal);
+      printEntries(access, streamName, format, terminal);
     }
     return Main.OK;
   }
 
-  private void printRecords(RecordFormat format, Terminal terminal)
+  private void printRecords(Access access, RecordFormat format, Terminal terminal)
       throws IOException, InterruptedException {
-    try (WalView log = Wal.openReadOnly(logDirectory().path());
+    try (WalView log = access.open();
         WalReader reader = fromLsn == null ? log.reader() : log.reader(fromLsn)) {
       StreamRecords streams =
-          !raw && StreamInfo.holdsStreams(log.directory()) ? new StreamRecords(log) : null;
+          !raw && StreamInfo.holdsStreams(access) ? new StreamRecords(log) : null;
       // The end is fixed now, or a busy writer could keep the command from ever finishing.
       long lastLsn = follow ? toLsn : Math.min(toLsn, log.durableLsn() - 1);
       for (long count = 0; count < limit && advance(reader, lastLsn, terminal); count++) {
@@ -81,9 +85,13 @@ final class Dump extends LogCommand {
     }
   }
 
-  private void printEntries(String name, RecordFormat format, Terminal terminal)
+  private void printEntries(Access access, String name, RecordFormat format, Terminal terminal)
       throws IOException, InterruptedException {
-    try (WalStreams streams = WalStreams.openReadOnly(logDirectory().path())) {
+    Keyring keys = access.keys();
+    try (WalStreams streams =
+        keys == null
+            ? WalStreams.openReadOnly(access.directory())
+            : WalStreams.openReadOnly(access.directory(), keys)) {
       WalStream stream = streams.stream(name);
       if (!follow && !streams.names().contains(name)) {
         throw new IllegalArgumentException("There is no stream \"" + name + "\". See info");

@@ -1,5 +1,6 @@
 package io.ferrylog.cli;
 
+import io.ferrylog.Keyring;
 import io.ferrylog.internal.archive.Catalog;
 import io.ferrylog.internal.archive.History;
 import io.ferrylog.internal.directory.Chain;
@@ -8,8 +9,12 @@ import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ObservedLog;
 import io.ferrylog.internal.runtime.Units;
 import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
+import javax.crypto.SecretKey;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Prints what the control file and the segments' headers say, and what streams hold. */
@@ -23,20 +28,34 @@ final class Info extends LogCommand {
   @Option(names = "--all-streams", description = "Every stream, and not only the 20 largest.")
   private boolean allStreams;
 
+  @Mixin private final Access.Flag keyStore = new Access.Flag();
+
   @Override
   public int run(Terminal terminal) throws IOException {
+    Map<String, SecretKey> keys = keyStore.read(terminal);
+    for (Map.Entry<String, SecretKey> key : keys.entrySet()) {
+      terminal.line(
+          FIELD,
+          "Given key",
+          Keyring.idOf(key.getValue()) + ", \"" + Escapes.string(key.getKey()) + "\"");
+    }
     if (Catalog.isArchive(directory())) {
       ArchiveInfo.print(Catalog.read(directory()), terminal);
       return Main.OK;
     }
+    Access access = Access.to(directory(), keys);
     try (ObservedLog log = new ObservedLog(directory())) {
       printFrontiers(log, terminal);
+      printPacking(log.chain().segments(), log.needs().keyIds(), terminal);
+      if (log.state().isEncrypted() && log.needs().hasPlaintext(log.directory())) {
+        terminal.line(FIELD, "Plaintext", "remains from before the log was encrypted");
+      }
       printClaims(log.state().claims(), terminal);
       printEpochs(log, terminal);
       printSegments(log, terminal);
     }
-    if (StreamInfo.holdsStreams(directory().path())) {
-      StreamInfo.print(directory().path(), allStreams, terminal);
+    if (StreamInfo.holdsStreams(access)) {
+      StreamInfo.print(access, allStreams, terminal);
     }
     return Main.OK;
   }
@@ -58,9 +77,25 @@ final class Info extends LogCommand {
     }
   }
 
+  static void printPacking(
+      List<SegmentHeader> segments, Collection<String> keyIds, Terminal terminal)
+      throws IOException {
+    for (String codec :
+        segments.stream().map(one -> one.packing().codecName()).distinct().toList()) {
+      if (!codec.isEmpty()) {
+        terminal.line(FIELD, "Compression", codec);
+      }
+    }
+    for (String keyId : keyIds) {
+      terminal.line(FIELD, "Needs key", keyId);
+    }
+  }
+
   static void printClaims(Claims claims, Terminal terminal) throws IOException {
     if (claims.redoLsn() == 0) {
       terminal.line(FIELD, "Checkpoint", "none");
+    } else if (claims.isEncrypted()) {
+      terminal.line(FIELD, "Checkpoint", "redo LSN " + claims.redoLsn() + ", encrypted");
     } else {
       StringBuilder data = new StringBuilder();
       Escapes.bytes(claims.checkpoint(), data::append);

@@ -1,15 +1,19 @@
 package io.ferrylog.cli;
 
-import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalView;
+import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.recovery.Salvage;
 import io.ferrylog.internal.stream.StreamCheck;
 import io.ferrylog.stream.WalStreams;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import javax.crypto.SecretKey;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Shows, and on request carries out, what {@link Salvage} does. */
@@ -17,6 +21,9 @@ import picocli.CommandLine.Option;
     name = "salvage",
     description = "Shows what cutting a damaged log at the damage would drop.")
 final class SalvageCommand extends LogCommand {
+  private static final String STREAMS_UNCHECKED =
+      "If it holds streams, run this again with --keystore to check those.";
+
   @Option(
       names = "--apply",
       description = "Do it: give up every record from the first damage on. Files are set aside.")
@@ -28,18 +35,25 @@ final class SalvageCommand extends LogCommand {
           "Give up the records before the checkpoint instead, and the holds that keep them.")
   private boolean giveUpOld;
 
+  @Mixin private final Access.Flag keyStore = new Access.Flag();
+
   @Override
   public int run(Terminal terminal) throws IOException {
     LogDirectory directory = logDirectory();
+    Map<String, SecretKey> keys = keyStore.read(terminal);
+    checkKeys(directory, keys);
     Salvage.Loss loss = giveUpOld ? Salvage.Loss.RELEASED : Salvage.Loss.FROM_THE_DAMAGE_ON;
     Salvage.Plan plan = apply ? Salvage.run(directory, loss) : Salvage.preview(directory, loss);
     String damage = plan.damage();
-    if (damage == null && hasBrokenStreams(directory.path())) {
+    if (damage == null && hasBrokenStreams(Access.to(directory, keys))) {
       terminal.line("The records are healthy, but the streams need older ones that the log lacks.");
-      return finish(directory.path(), terminal);
+      return finish(directory, keys, terminal);
     }
     if (damage == null) {
       terminal.line("The log is healthy. Nothing was changed.");
+      if (Access.to(directory, keys).isLocked()) {
+        terminal.line("%s", STREAMS_UNCHECKED);
+      }
       return Main.OK;
     }
     terminal.line("%s", Escapes.message(damage));
@@ -61,29 +75,54 @@ final class SalvageCommand extends LogCommand {
     for (Path file : plan.setAside()) {
       terminal.line("  %s", Escapes.message(file.toString()));
     }
-    int status = finish(directory.path(), terminal);
+    int status = finish(directory, keys, terminal);
     if (apply && !giveUpOld && plan.formerEndLsn() == 0) {
       terminal.line("If pages carry LSNs, move the log past the highest with: advance --past LSN");
     }
     return status;
   }
 
-  private int finish(Path directory, Terminal terminal) throws IOException {
-    if (apply && hasBrokenStreams(directory)) {
-      // Small segments, since streams keep a segment's worth of headroom on the disk.
-      WalOptions options = WalOptions.builder().segmentBytes(2 << 20).build();
-      terminal.line("Old entries, metadata and whole streams may be lost too.");
-      for (String name : WalStreams.salvage(directory, options).shortened()) {
-        terminal.line("  \"%s\" has lost its oldest entries or its name", Escapes.string(name));
+  /** Refuses wrong keys before the cut, unless the damage hides which are right. */
+  private static void checkKeys(LogDirectory directory, Map<String, SecretKey> keys)
+      throws IOException {
+    try {
+      if (!keys.isEmpty()) {
+        Access.to(directory, keys).open().close();
       }
+    } catch (WalCorruptedException e) {
+      // That is what this command is for.
+    }
+  }
+
+  private int finish(LogDirectory directory, Map<String, SecretKey> keys, Terminal terminal)
+      throws IOException {
+    if (apply) {
+      mendStreams(Access.to(directory, keys), terminal);
     }
     terminal.line(apply ? "The log opens again." : "Nothing was changed. To do this, add --apply.");
     return apply ? Main.OK : Main.DAMAGED;
   }
 
-  private static boolean hasBrokenStreams(Path directory) throws IOException {
-    try (WalView log = Wal.openReadOnly(directory)) {
-      return StreamInfo.holdsStreams(directory) && !StreamCheck.areWhole(log);
+  private static void mendStreams(Access access, Terminal terminal) throws IOException {
+    if (access.isLocked()) {
+      terminal.line("%s", STREAMS_UNCHECKED);
+    } else if (hasBrokenStreams(access)) {
+      // Small segments, since streams keep a segment's worth of headroom on the disk.
+      WalOptions.Builder options = WalOptions.builder().segmentBytes(2 << 20);
+      Optional.ofNullable(access.keys()).ifPresent(options::encryption);
+      terminal.line("Old entries, metadata and whole streams may be lost too.");
+      for (String name : WalStreams.salvage(access.directory(), options.build()).shortened()) {
+        terminal.line("  \"%s\" has lost its oldest entries or its name", Escapes.string(name));
+      }
+    }
+  }
+
+  private static boolean hasBrokenStreams(Access access) throws IOException {
+    if (!StreamInfo.holdsStreams(access)) {
+      return false;
+    }
+    try (WalView log = access.open()) {
+      return !StreamCheck.areWhole(log);
     }
   }
 

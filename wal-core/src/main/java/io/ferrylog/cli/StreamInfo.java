@@ -1,6 +1,5 @@
 package io.ferrylog.cli;
 
-import io.ferrylog.Wal;
 import io.ferrylog.WalView;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalCorruptedException;
@@ -10,7 +9,6 @@ import io.ferrylog.internal.stream.Recognition;
 import io.ferrylog.internal.stream.StreamLog;
 import io.ferrylog.internal.stream.StreamState;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -22,17 +20,20 @@ final class StreamInfo {
   private StreamInfo() {}
 
   /** Returns false if that cannot be told. */
-  static boolean holdsStreams(Path directory) throws IOException {
-    try (WalView log = Wal.openReadOnly(directory)) {
+  static boolean holdsStreams(Access access) throws IOException {
+    if (access.isLocked()) {
+      return false;
+    }
+    try (WalView log = access.open()) {
       return Recognition.holdsStreams(log);
     } catch (WalCorruptedException | LsnUnavailableException e) {
       return false; // Its first record cannot be read, which is for another command to report.
     }
   }
 
-  static void print(Path directory, boolean all, Terminal terminal) throws IOException {
+  static void print(Access access, boolean all, Terminal terminal) throws IOException {
     List<StreamState.Summary> streams;
-    try (StreamLog log = ObservedStreams.open(directory)) {
+    try (StreamLog log = ObservedStreams.open(access.directory(), access.keys())) {
       streams = new ArrayList<>(log.summaries());
     }
     streams.sort(

@@ -12,22 +12,32 @@ import java.io.OutputStreamWriter;
 import java.io.PrintStream;
 import java.io.Writer;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** The tool's two streams, in UTF-8. Unlike {@code System.out}, it throws when a write fails. */
 final class Terminal {
+  static final String PASSWORD_VARIABLE = "FERRYLOG_KEYSTORE_PASSWORD";
+
   private final Writer out;
   private final PrintStream err;
   private final boolean interactive;
+  private final @Nullable String givenPassword;
   private int progressWidth;
 
-  Terminal(OutputStream out, OutputStream err, boolean interactive) {
+  Terminal(
+      OutputStream out, OutputStream err, boolean interactive, @Nullable String givenPassword) {
+    this.givenPassword = givenPassword;
     this.out = new BufferedWriter(new OutputStreamWriter(out, UTF_8));
     this.err = new PrintStream(err, true, UTF_8);
     this.interactive = interactive;
   }
 
   static Terminal ofProcess() {
-    return new Terminal(new FileOutputStream(FileDescriptor.out), System.err, isInteractive());
+    return new Terminal(
+        new FileOutputStream(FileDescriptor.out),
+        System.err,
+        isInteractive(),
+        System.getenv(PASSWORD_VARIABLE));
   }
 
   /** From Java 22 to 24 there is a console even in a pipe, and a new method tells them apart. */
@@ -39,6 +49,19 @@ final class Terminal {
     } catch (ReflectiveOperationException e) {
       return true;
     }
+  }
+
+  /** Returns the key store's password: from the environment, or else from a person. */
+  char[] password() {
+    if (givenPassword != null) {
+      return givenPassword.toCharArray();
+    }
+    Console console = interactive ? System.console() : null;
+    char[] typed = console != null ? console.readPassword("Key store password: ") : null;
+    if (typed == null) {
+      throw new IllegalArgumentException("Put the key store's password in " + PASSWORD_VARIABLE);
+    }
+    return typed;
   }
 
   /** Prints text as it is. What comes from a log must be {@linkplain Escapes escaped} first. */

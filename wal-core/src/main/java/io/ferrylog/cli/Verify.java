@@ -1,22 +1,24 @@
 package io.ferrylog.cli;
 
-import io.ferrylog.Wal;
+import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.internal.archive.Catalog;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.format.Features;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.ObservedLog;
 import io.ferrylog.internal.recovery.ArchiveCheck;
 import io.ferrylog.internal.recovery.Recovery;
 import io.ferrylog.internal.runtime.Units;
+import io.ferrylog.internal.stream.ObservedStreams;
 import io.ferrylog.internal.stream.StreamCheck;
 import java.io.IOException;
-import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 /** Checks all that was durable when it started. */
 @Command(
@@ -25,10 +27,16 @@ import picocli.CommandLine.Command;
 final class Verify extends LogCommand {
   private long records;
 
+  @Mixin private final Access.Flag keyStore = new Access.Flag();
+
   @Override
   public int run(Terminal terminal) throws IOException {
     LogDirectory directory = directory();
     if (Catalog.isArchive(directory)) {
+      if (keyStore.isGiven()) {
+        throw new IllegalArgumentException(
+            "--keystore is for a log. Restore the archive, and verify that");
+      }
       checkArchive(Catalog.read(directory), terminal);
       return Main.OK;
     }
@@ -50,16 +58,24 @@ final class Verify extends LogCommand {
   }
 
   private void checkLog(LogDirectory directory, Terminal terminal) throws IOException {
+    Access access = Access.to(directory, keyStore.read(terminal));
     try (ObservedLog log = new ObservedLog(directory)) {
       Chain chain = log.chain();
       long endLsn = log.endLsn();
       // The tail cannot be damaged, but it can be in a format that opening refuses.
       long tailRecords = Recovery.preview(log.directory(), chain, endLsn).recordsPastMark();
       checkRecords(log, endLsn, new Progress(terminal, chain, endLsn));
-      String streams = checkStreams(directory.path());
+      if (log.state().features() != Features.NONE && !access.isLocked()) {
+        terminal.showProgress("Unpacking the records");
+        unpackAll(access, endLsn);
+      }
+      String streams = checkStreams(access);
       terminal.clearProgress();
       terminal.line(
           "Healthy: %s verified, from LSN %d to LSN %d", count(records), chain.firstLsn(), endLsn);
+      if (access.isLocked()) {
+        terminal.line("They are encrypted. --keystore also finds those altered on purpose");
+      }
       if (streams != null) {
         terminal.line("Whole streams: %s", streams);
       }
@@ -69,10 +85,25 @@ final class Verify extends LogCommand {
     }
   }
 
+  private static void unpackAll(Access access, long endLsn) throws IOException {
+    try (WalView log = access.open()) {
+      ObservedStreams.whileNotOvertaken(
+          () -> {
+            try (WalReader reader = log.reader()) {
+              while (reader.nextLsn() < endLsn && reader.next()) {}
+              return true;
+            }
+          });
+    }
+  }
+
   /** Returns null for a plain log. */
-  private static @Nullable String checkStreams(Path directory) throws IOException {
-    try (WalView log = Wal.openReadOnly(directory)) {
-      return StreamInfo.holdsStreams(directory) ? StreamInfo.total(StreamCheck.run(log)) : null;
+  private static @Nullable String checkStreams(Access access) throws IOException {
+    if (!StreamInfo.holdsStreams(access)) {
+      return null;
+    }
+    try (WalView log = access.open()) {
+      return StreamInfo.total(StreamCheck.run(log));
     }
   }
 

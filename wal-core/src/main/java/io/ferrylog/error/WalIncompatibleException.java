@@ -1,6 +1,9 @@
 package io.ferrylog.error;
 
-/** A file belongs to another log, or was written in a newer format. No file was changed. */
+/**
+ * A file belongs to another log, was written in a newer format, or needs a codec's library that is
+ * missing. No file was changed.
+ */
 public final class WalIncompatibleException extends WalException {
   private static final long serialVersionUID = 1L;
 

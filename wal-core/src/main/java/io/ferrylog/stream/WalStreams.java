@@ -1,5 +1,6 @@
 package io.ferrylog.stream;
 
+import io.ferrylog.Keyring;
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalStats;
@@ -18,6 +19,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -110,7 +112,19 @@ public final class WalStreams implements Closeable {
    * @throws IOException if there is no log, it is a plain or a damaged one, or a read fails
    */
   public static WalStreams openReadOnly(Path directory) throws IOException {
-    return new WalStreams(ObservedStreams.open(directory));
+    return new WalStreams(ObservedStreams.open(directory, null));
+  }
+
+  /**
+   * Opens streams that may be encrypted for reading, as {@link #openReadOnly(Path)} does.
+   *
+   * @param directory where their log is
+   * @param keys its keys
+   * @return the streams, which the caller closes
+   * @throws IOException as for {@link #openReadOnly(Path)}, or if the keyring lacks a key
+   */
+  public static WalStreams openReadOnly(Path directory, Keyring keys) throws IOException {
+    return new WalStreams(ObservedStreams.open(directory, Objects.requireNonNull(keys, "keys")));
   }
 
   /**
@@ -248,6 +262,32 @@ public final class WalStreams implements Closeable {
    */
   public void backup(Path target) throws IOException {
     writable().wal().backup(target);
+  }
+
+  /** {@return the {@linkplain WalView#keyIds keys} that it takes to open them now} */
+  public SortedSet<String> keyIds() {
+    return log.view().keyIds();
+  }
+
+  /**
+   * Tells whether anything is left from before their log was encrypted.
+   *
+   * @return as {@link WalView#hasPlaintext} does
+   * @throws IOException as that does
+   */
+  public boolean hasPlaintext() throws IOException {
+    return log.view().hasPlaintext();
+  }
+
+  /**
+   * Copies all that earlier openings wrote and that is still needed, and frees the originals. It
+   * then has this opening's key and codec, so a stream that never changes keeps no older key in
+   * use. Changes go on meanwhile. The copies can be larger, and never use the headroom.
+   *
+   * @throws IOException if an entry is damaged, or the log is full, closed or has failed
+   */
+  public void rewriteOldEntries() throws IOException {
+    writable().rewriteOld();
   }
 
   /** {@return the streams' figures now, which takes a look at each stream} */

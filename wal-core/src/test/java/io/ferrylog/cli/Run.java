@@ -15,10 +15,18 @@ record Run(int status, String out, String err) {
     return writingTo(new ByteArrayOutputStream(), false, args);
   }
 
+  static Run withPassword(String password, Object... args) {
+    return run(new ByteArrayOutputStream(), false, password, args);
+  }
+
   static Run writingTo(OutputStream out, boolean interactive, Object... args) {
+    return run(out, interactive, null, args);
+  }
+
+  private static Run run(OutputStream out, boolean interactive, String password, Object[] args) {
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     String[] words = Stream.of(args).map(Object::toString).toArray(String[]::new);
-    int status = Main.run(new Terminal(out, err, interactive), words);
+    int status = Main.run(new Terminal(out, err, interactive, password), words);
     String printed = out instanceof ByteArrayOutputStream bytes ? bytes.toString(UTF_8) : "";
     return new Run(status, printed, err.toString(UTF_8));
   }

@@ -98,7 +98,7 @@ class VerifyTest {
 
   @Test
   void aTailThatOpeningRefusesIsNotHealthy() throws IOException {
-    writeEmptyFramePastTheMark(Frame.UNKNOWN_FLAGS);
+    writeEmptyFramePastTheMark(Frame.COMPRESSED);
     Run.of("verify", directory).failed(2, "newer");
     assertThatExceptionOfType(WalIncompatibleException.class)
         .isThrownBy(() -> LogFiles.open(directory));
@@ -163,7 +163,7 @@ class VerifyTest {
             }
           };
       ByteArrayOutputStream out = new ByteArrayOutputStream();
-      Terminal terminal = new Terminal(out, truncatesAtFirstProgress, true);
+      Terminal terminal = new Terminal(out, truncatesAtFirstProgress, true, null);
       assertThat(Main.run(terminal, "verify", directory.toString())).isZero();
       assertThat(out.toString(UTF_8)).startsWith("Healthy").doesNotContain("3200 records");
     }

@@ -47,7 +47,7 @@ class DamagedLogTest {
           boolean harmful = Loss.firstLsn(log, damage) != Loss.NONE;
           MemoryDisk disk = damage.on(log.disk());
           check(log.contents(), disk, harmful, Logs::openReadOnly);
-          check(log.contents(), disk, harmful, Logs::open);
+          check(log.contents(), disk, harmful, Logs::openAsItIs);
         });
   }
 

@@ -94,7 +94,7 @@ class ForeignFilesTest {
   }
 
   private static WalIncompatibleException refusal(Map<String, byte[]> files) throws IOException {
-    assertThatThrownBy(() -> IndependentReader.read(files))
+    assertThatThrownBy(() -> Contents.readIndependently(files))
         .isInstanceOf(IndependentReader.Refusal.class);
     MemoryDisk disk = LogFiles.onDisk(files);
     Changes changes = disk.intercept(new Changes());

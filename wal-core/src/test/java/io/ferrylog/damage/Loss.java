@@ -49,7 +49,8 @@ final class Loss {
     List<Entry> records = log.contents().records();
     int count = records.size();
     while (count > 0
-        && (records.get(count - 1).endLsn() > lsn || !records.get(count - 1).endsBatch())) {
+        && (log.frames().get(records.get(count - 1).lsn()) > lsn
+            || !records.get(count - 1).endsBatch())) {
       count--;
     }
     return records.subList(0, count);

@@ -99,7 +99,7 @@ class SalvageTest {
 
   private static List<Entry> assertHoldsPrefix(
       MemoryDisk disk, Script.Result log, long lostLsn, long usedLsn) throws IOException {
-    try (Wal wal = Logs.open(disk)) {
+    try (Wal wal = Logs.openAsItIs(disk)) {
       Contents found = Contents.of(wal);
       Contents before = log.contents();
       List<Entry> prefix = Loss.recordsBefore(log, lostLsn);

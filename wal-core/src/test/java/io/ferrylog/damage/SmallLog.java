@@ -2,6 +2,9 @@ package io.ferrylog.damage;
 
 import static io.ferrylog.format.Script.FIRST_FULL_LSN;
 
+import io.ferrylog.Compression;
+import io.ferrylog.Keyring;
+import io.ferrylog.TestKeys;
 import io.ferrylog.format.Script;
 import java.io.IOException;
 
@@ -29,6 +32,19 @@ enum SmallLog {
       script.hold("backup", script.batch(4, 5));
       script.checkpoint(script.append(7), "snapshot");
       script.open();
+    }
+  },
+
+  /** A compressed epoch, and one that is encrypted too. */
+  PACKED {
+    @Override
+    void write(Script script) throws IOException {
+      script.options().compression(Compression.LZ4);
+      script.open().append(1); // It is given up, as the first record of the others is.
+      script.hold("replica", script.append(60));
+      script.options().encryption(Keyring.of(TestKeys.FIRST));
+      script.open().failToEncode(2);
+      script.checkpoint(script.batch(60, 3), "snapshot");
     }
   };
 

@@ -2,13 +2,15 @@ package io.ferrylog.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.github.luben.zstd.Zstd;
 import io.ferrylog.Checkpoint;
 import io.ferrylog.Logs;
+import io.ferrylog.TestKeys;
 import io.ferrylog.Wal;
 import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
 import io.ferrylog.format.independent.IndependentReader;
-import io.ferrylog.internal.format.Frame;
+import io.ferrylog.format.independent.Unpacking;
 import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.zip.CRC32;
+import net.jpountz.lz4.LZ4Factory;
 
 /** All that a log holds for its application. A log with no checkpoint has redo LSN 0. */
 public record Contents(
@@ -32,10 +35,6 @@ public record Contents(
       ByteBuffer payload = reader.payload();
       ByteBuffer copy = ByteBuffer.allocate(payload.remaining()).put(payload).flip();
       return new Entry(reader.lsn(), copy, reader.endsBatch());
-    }
-
-    public long endLsn() {
-      return lsn + Frame.HEADER_BYTES + payload.remaining();
     }
 
     @Override
@@ -68,13 +67,20 @@ public record Contents(
 
   /** Opens the log for writing, and so recovers it. */
   public static Contents recoveredFrom(MemoryDisk disk) throws IOException {
-    try (Wal wal = Logs.open(disk)) {
+    try (Wal wal = Logs.openAsItIs(disk)) {
       return of(wal);
     }
   }
 
   public static Contents readIndependently(Map<String, byte[]> files) {
-    IndependentReader.Log log = IndependentReader.read(files);
+    IndependentReader.Log log =
+        IndependentReader.read(
+            files,
+            new Unpacking(
+                List.of(TestKeys.FIRST.getEncoded(), TestKeys.SECOND.getEncoded()),
+                Map.of(
+                    2L, LZ4Factory.safeInstance().safeDecompressor()::decompress,
+                    3L, Zstd::decompress)));
     List<Entry> records =
         log.records().stream()
             .map(item -> new Entry(item.lsn(), item.payload(), item.endsBatch()))

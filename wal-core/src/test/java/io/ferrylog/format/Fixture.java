@@ -1,5 +1,7 @@
 package io.ferrylog.format;
 
+import io.ferrylog.Compression;
+import io.ferrylog.TestKeys;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -14,8 +16,8 @@ import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
 
 /**
- * The stored logs of format version 1, and how each was made. Each is a zip of a log's directory,
- * beside a text file that lists what was put in it.
+ * The stored logs of each format version, and how each was made. Each is a zip of a log's
+ * directory, beside a text file that lists what was put in it.
  *
  * <p>They pin the format, so a stored one is never made again. To add one, add a constant and run
  * {@link #main} in wal-core, on the tests' class path.
@@ -74,11 +76,62 @@ public enum Fixture {
       script.append(50);
       return script.close();
     }
+  },
+
+  DEFLATE {
+    @Override
+    Script.Result make() throws IOException {
+      return compressed(Compression.DEFLATE);
+    }
+  },
+
+  LZ4 {
+    @Override
+    Script.Result make() throws IOException {
+      return compressed(Compression.LZ4);
+    }
+  },
+
+  ZSTD {
+    @Override
+    Script.Result make() throws IOException {
+      return compressed(Compression.ZSTD);
+    }
+  },
+
+  /** Plain, then under two keys. The last records are compressed too, and in the ring alone. */
+  ENCRYPTED {
+    @Override
+    Script.Result make() throws IOException {
+      Script script = new Script().open();
+      script.hold("replica", script.append(10));
+      script.options().encryption(TestKeys.writingWith(TestKeys.FIRST));
+      script.open().append(0, 20);
+      script.failToEncode(5);
+      script.checkpoint(script.batch(30, 31), "snapshot-7");
+      script
+          .options()
+          .encryption(TestKeys.writingWith(TestKeys.SECOND))
+          .compression(Compression.LZ4);
+      script.open().batch(8, 500);
+      return script.kill();
+    }
   };
 
-  private static final Path SOURCE = Path.of("src/test/resources/io/ferrylog/format/v1");
+  private static final Path SOURCE = Path.of("src/test/resources/io/ferrylog/format");
 
   abstract Script.Result make() throws IOException;
+
+  /** Its last epoch has no codec. */
+  private static Script.Result compressed(Compression codec) throws IOException {
+    Script script = new Script();
+    script.options().compression(codec);
+    script.open().append(0, 10, 300);
+    script.batch(140_000, 7, 90);
+    script.options().compression(Compression.NONE);
+    script.open().append(40);
+    return script.close();
+  }
 
   /** Returns the stored log's files by name. */
   public Map<String, byte[]> files() throws IOException {
@@ -104,11 +157,11 @@ public enum Fixture {
   }
 
   private InputStream resource(String suffix) {
-    return Fixture.class.getResourceAsStream("v1/" + fileName(suffix));
+    return Fixture.class.getResourceAsStream(fileName(suffix));
   }
 
   private String fileName(String suffix) {
-    return name().toLowerCase(Locale.ROOT) + suffix;
+    return (compareTo(DEFLATE) < 0 ? "v1/" : "v2/") + name().toLowerCase(Locale.ROOT) + suffix;
   }
 
   /** Stores the logs that are not stored yet. */
@@ -121,6 +174,7 @@ public enum Fixture {
   }
 
   private void store(Script.Result log) throws IOException {
+    Files.createDirectories(SOURCE.resolve(fileName(".txt")).getParent());
     Files.write(SOURCE.resolve(fileName(".txt")), log.contents().lines());
     try (var zip = new ZipOutputStream(Files.newOutputStream(SOURCE.resolve(fileName(".zip"))))) {
       for (Map.Entry<String, byte[]> file : LogFiles.of(log.disk()).entrySet()) {

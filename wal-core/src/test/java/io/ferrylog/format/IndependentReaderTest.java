@@ -4,8 +4,11 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.ferrylog.Compression;
 import io.ferrylog.Logs;
+import io.ferrylog.TestKeys;
 import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
 import io.ferrylog.format.independent.IndependentReader;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.simulation.MemoryDisk;
@@ -31,7 +34,7 @@ class IndependentReaderTest {
     classes()
         .should()
         .onlyDependOnClassesThat()
-        .resideInAnyPackage(ownPackage, "java..")
+        .resideInAnyPackage(ownPackage, "java..", "javax.crypto..")
         .check(new ClassFileImporter().importPackages(ownPackage));
   }
 
@@ -53,16 +56,24 @@ class IndependentReaderTest {
     SplittableRandom random = new SplittableRandom(seed);
     MemoryDisk disk = new MemoryDisk();
     for (int crash = 0; crash < 25; crash++) {
-      disk = runUntilCrash(disk, random);
+      WalOptions.Builder options = Logs.small();
+      if (crash >= 12) {
+        options.compression(
+            List.of(Compression.values()).get(random.nextInt(Compression.values().length)));
+      }
+      if (crash >= 18) {
+        options.encryption(TestKeys.writingWith(TestKeys.key(1 + random.nextInt(2))));
+      }
+      disk = runUntilCrash(disk, options, random);
       assertThat(Contents.readIndependently(LogFiles.of(disk)))
           .as("after crash %d", crash)
           .isEqualTo(Contents.recoveredFrom(disk.image()));
     }
   }
 
-  private static MemoryDisk runUntilCrash(MemoryDisk disk, SplittableRandom random)
-      throws IOException {
-    try (Wal wal = Logs.open(disk)) {
+  private static MemoryDisk runUntilCrash(
+      MemoryDisk disk, WalOptions.Builder options, SplittableRandom random) throws IOException {
+    try (Wal wal = Logs.open(disk, options)) {
       for (int steps = random.nextInt(12); steps > 0; steps--) {
         step(wal, random);
       }
@@ -72,7 +83,8 @@ class IndependentReaderTest {
   }
 
   private static void step(Wal wal, SplittableRandom random) throws IOException {
-    ByteBuffer payload = Logs.payload(random.nextLong(), random.nextInt(1 << random.nextInt(18)));
+    ByteBuffer payload =
+        Logs.compressible(random.nextLong(), random.nextInt(1 << random.nextInt(18)));
     switch (random.nextInt(10)) {
       case 0 -> wal.sync();
       case 1 -> wal.checkpoint(wal.nextLsn(), Logs.payload(0, random.nextInt(1025)));

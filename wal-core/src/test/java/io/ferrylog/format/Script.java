@@ -60,6 +60,11 @@ public final class Script {
     return this;
   }
 
+  /** Returns the options of the next opening. */
+  public WalOptions.Builder options() {
+    return options;
+  }
+
   public void awaitArchived(int segments) throws InterruptedException {
     for (int i = 0; i < segments; i++) {
       assertThat(archived.poll(1, TimeUnit.MINUTES)).as("an archived segment").isNotNull();
@@ -100,10 +105,10 @@ public final class Script {
   /** Appends records as one batch, and returns the LSN of the first. */
   public long batch(int... lengths) throws IOException {
     List<ByteBuffer> batch = Arrays.stream(lengths).mapToObj(this::payload).toList();
-    long[] lsns = wal.appendAll(batch);
-    for (int i = 0; i < lsns.length; i++) {
-      records.put(lsns[i], new Entry(lsns[i], batch.get(i), i == lsns.length - 1));
-      frames.put(lsns[i], records.get(lsns[i]).endLsn());
+    long[] lsns = wal.appendAllWithEnd(batch);
+    for (int i = 0; i < batch.size(); i++) {
+      records.put(lsns[i], new Entry(lsns[i], batch.get(i), i == batch.size() - 1));
+      frames.put(lsns[i], lsns[i + 1]);
     }
     return lsns[0];
   }

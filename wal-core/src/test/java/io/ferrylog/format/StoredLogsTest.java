@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.ferrylog.Logs;
 import io.ferrylog.Wal;
 import io.ferrylog.WalView;
+import io.ferrylog.internal.disk.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -13,7 +14,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Logs that the first release wrote stay readable. */
+/** Logs that a release wrote stay readable. */
 class StoredLogsTest {
   @TempDir Path directory;
 
@@ -21,7 +22,7 @@ class StoredLogsTest {
   @EnumSource
   void storedLogOpensWithItsRecordsAndTakesMore(Fixture fixture) throws IOException {
     fixture.copyTo(directory);
-    try (Wal wal = Wal.open(directory, Logs.small().build())) {
+    try (Wal wal = Logs.openAsItIs(Disk.of(directory), directory)) {
       Contents found = Contents.of(wal);
       assertThat(found.lines()).isEqualTo(fixture.expectedLines());
 
@@ -32,7 +33,9 @@ class StoredLogsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = "KILLED", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource(
+      names = {"KILLED", "ENCRYPTED"},
+      mode = EnumSource.Mode.EXCLUDE)
   void closedLogHasTheSameRecordsReadOnly(Fixture fixture) throws IOException {
     fixture.copyTo(directory);
     try (WalView view = Wal.openReadOnly(directory)) {
@@ -47,8 +50,11 @@ class StoredLogsTest {
         .isEqualTo(fixture.expectedLines());
   }
 
+  /** The LSNs after a compressed record depend on the codec's version. */
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(
+      names = {"DEFLATE", "LZ4", "ZSTD"},
+      mode = EnumSource.Mode.EXCLUDE)
   void logWrittenTodayHasTheStoredFormat(Fixture fixture) throws IOException {
     assertThat(Contents.readIndependently(LogFiles.of(fixture.make().disk())).lines())
         .isEqualTo(fixture.expectedLines());

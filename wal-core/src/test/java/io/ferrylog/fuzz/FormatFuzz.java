@@ -34,6 +34,12 @@ class FormatFuzz {
     Parsers.ring(input);
   }
 
+  @MethodSource("io.ferrylog.fuzz.Payloads#seeds")
+  @FuzzTest(maxDuration = "1m")
+  void payloads(byte[] input) throws IOException {
+    Payloads.run(input);
+  }
+
   @MethodSource("io.ferrylog.fuzz.EditedLog#seeds")
   @FuzzTest(maxDuration = "1m")
   void recovery(byte[] input) throws IOException {

@@ -18,7 +18,7 @@ class FuzzSeedsTest {
   }
 
   @Test
-  void segmentHeaderParserTakesAnyBytes() {
+  void segmentHeaderParserTakesAnyBytes() throws IOException {
     check(Parsers.segmentHeaderSeeds(), 500, Parsers::segmentHeader);
   }
 
@@ -30,6 +30,11 @@ class FuzzSeedsTest {
   @Test
   void ringParserTakesAnyBytes() throws IOException {
     check(Parsers.ringSeeds(), 500, Parsers::ring);
+  }
+
+  @Test
+  void codecsTakeAnyBytes() throws IOException {
+    check(Payloads.seeds(), 500, Payloads::run);
   }
 
   @Test

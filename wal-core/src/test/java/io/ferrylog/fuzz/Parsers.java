@@ -12,6 +12,7 @@ import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.Frame;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.Packing;
 import io.ferrylog.internal.format.RemovedRange;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.format.SegmentHeader;
@@ -46,7 +47,8 @@ final class Parsers {
           1 << 20,
           4096,
           Parent.NONE,
-          SegmentHeader.Beginning.UNKNOWN);
+          SegmentHeader.Beginning.UNKNOWN,
+          Packing.PLAIN);
 
   @FunctionalInterface
   private interface Decoder<T> {
@@ -132,7 +134,7 @@ final class Parsers {
         long lsn = SEGMENT.baseLsn() + offset;
         loads(window, chain, lsn);
         frameBytes = Checksums.repairFrame(stream, offset, lsn, SALT);
-        boolean isKnown = frameBytes > 0 && (stream.getInt(offset) & Frame.UNKNOWN_FLAGS) == 0;
+        boolean isKnown = frameBytes > 0 && (stream.getInt(offset) & Frame.PACKED) == 0;
         assertThat(loads(window, chain, lsn)).isEqualTo(isKnown);
         offset += frameBytes;
       } while (frameBytes > 0);
@@ -142,7 +144,7 @@ final class Parsers {
   private static boolean loads(FrameWindow window, Chain chain, long lsn) throws IOException {
     window.forget();
     try {
-      return window.load(chain, lsn, Chain.NO_END, SALT);
+      return window.load(chain, lsn, Chain.NO_END, SEGMENT);
     } catch (WalIncompatibleException e) {
       return false;
     }
@@ -154,16 +156,23 @@ final class Parsers {
     return Stream.of(frames.putInt(30, 9 | 1 << 30).putInt(39, Frame.MAX_PAYLOAD_BYTES).array());
   }
 
-  static Stream<byte[]> segmentHeaderSeeds() {
+  static Stream<byte[]> segmentHeaderSeeds() throws IOException {
     TimeTable times = TimeTable.forSegment();
     times.add(5000, 1, 2);
     times.add(6000, 100, 200);
-    return Stream.of(
-            times.encode(SEGMENT),
-            SEGMENT.encode(),
-            SEGMENT.next(2, 4096, 1 << 21).encode(),
-            new SegmentSeal(1, SALT, 5000, 7, List.of(new RemovedRange(SALT, 5000, 6000))).encode())
-        .map(Parsers::fields);
+    Stream<byte[]> packed =
+        Fixture.ENCRYPTED.files().entrySet().stream()
+            .filter(file -> file.getKey().endsWith(".wal") && file.getValue()[0] != 0)
+            .map(file -> Arrays.copyOf(file.getValue(), SegmentHeader.ENCODED_BYTES));
+    Stream<byte[]> plain =
+        Stream.of(
+                times.encode(SEGMENT),
+                SEGMENT.encode(),
+                SEGMENT.next(2, 4096, 1 << 21).encode(),
+                new SegmentSeal(1, SALT, 5000, 7, List.of(new RemovedRange(SALT, 5000, 6000)))
+                    .encode())
+            .map(Parsers::fields);
+    return Stream.concat(plain, packed);
   }
 
   private static byte[] fields(ByteBuffer structure) {
@@ -179,6 +188,9 @@ final class Parsers {
   static Stream<byte[]> controlSeeds() throws IOException {
     byte[] file = Fixture.CLAIMS.files().get(LogFiles.CONTROL);
     int start = ControlImage.stateOffset(0);
-    return Stream.of(Arrays.copyOfRange(file, start, start + 224));
+    byte[] encrypted = Fixture.ENCRYPTED.files().get(LogFiles.CONTROL);
+    return Stream.of(
+        Arrays.copyOfRange(file, start, start + 224),
+        Arrays.copyOfRange(encrypted, start, start + 256));
   }
 }

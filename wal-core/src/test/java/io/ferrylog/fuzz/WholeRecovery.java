@@ -9,6 +9,7 @@ import io.ferrylog.WalView;
 import io.ferrylog.error.LsnUnavailableException;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.error.WalKeyException;
 import io.ferrylog.format.Contents;
 import io.ferrylog.format.Contents.Entry;
 import io.ferrylog.internal.directory.LogDirectory;
@@ -30,14 +31,17 @@ final class WholeRecovery {
     MemoryDisk disk = EditedLog.describedBy(input);
     MemoryDisk copy = disk.image();
     allowingRefusal(() -> readBothWays(Logs.openReadOnly(disk)));
-    allowingRefusal(() -> readBothWays(Logs.open(disk)));
+    allowingRefusal(() -> readBothWays(Logs.openAsItIs(disk)));
     allowingRefusal(() -> salvage(copy));
   }
 
   private static void allowingRefusal(Use use) throws IOException {
     try {
       use.run();
-    } catch (WalCorruptedException | WalIncompatibleException | LsnUnavailableException e) {
+    } catch (WalCorruptedException
+        | WalIncompatibleException
+        | WalKeyException
+        | LsnUnavailableException e) {
       assertThat(e.getMessage()).isNotBlank();
     } catch (NoSuchFileException e) {
       assertThat(e).hasMessageContaining("holds no Ferrylog log");
@@ -58,7 +62,7 @@ final class WholeRecovery {
   /** What salvage has repaired must work. */
   private static void salvage(MemoryDisk disk) throws IOException {
     if (Salvage.run(new LogDirectory(disk, Logs.DIRECTORY)).damage() != null) {
-      try (Wal wal = Logs.open(disk)) {
+      try (Wal wal = Logs.openAsItIs(disk)) {
         long lsn = wal.commit(new byte[1]);
         assertThat(Logs.readAll(wal).lastKey()).isEqualTo(lsn);
       } catch (IOException e) {

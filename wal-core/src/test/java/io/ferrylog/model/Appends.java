@@ -209,6 +209,8 @@ record Appends(Run run, RandomGenerator random) {
     int dice = random.nextInt(2000);
     int bound =
         dice == 0 ? 3 << 20 : dice < 40 ? 200_000 : dice < 140 ? 40_000 : dice < 600 ? 5000 : 200;
-    return Logs.payload(random.nextLong(), dice > 1900 ? 0 : random.nextInt(bound));
+    long id = random.nextLong();
+    int length = dice > 1900 ? 0 : random.nextInt(bound);
+    return id < 0 ? Logs.compressible(id, length) : Logs.payload(id, length);
   }
 }

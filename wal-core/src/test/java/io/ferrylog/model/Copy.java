@@ -11,7 +11,7 @@ import java.nio.file.Path;
 record Copy(MemoryDisk disk, Path directory, boolean finished) {
   void verify(Expectation expectation) throws IOException {
     disk.liftSpaceLimit();
-    try (Wal copy = Logs.open(disk, directory, Logs.small())) {
+    try (Wal copy = Logs.openAsItIs(disk, directory)) {
       if (finished || !copy.recoveryReport().created()) {
         expectation.verify(Contents.of(copy));
       }

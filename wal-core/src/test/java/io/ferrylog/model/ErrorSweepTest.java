@@ -2,8 +2,12 @@ package io.ferrylog.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ferrylog.Compression;
+import io.ferrylog.Keyring;
 import io.ferrylog.Logs;
+import io.ferrylog.TestKeys;
 import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
 import io.ferrylog.error.WalClosedException;
 import io.ferrylog.host.Injected;
 import io.ferrylog.host.TrippingLoader;
@@ -75,10 +79,11 @@ class ErrorSweepTest {
       int points = 0;
       try {
         for (Use use : USES) {
-          // With a full stack, the calls in the handler fail too.
-          for (int calls = 0; tripsAfter(calls, calls % 2 == 0 ? 1 : 20, use); calls++) {
-            points++;
-          }
+          points += sweep(use, Logs.small());
+        }
+        Keyring keys = Keyring.of(TestKeys.FIRST);
+        for (Use use : List.of(USES.get(3), USES.get(4))) {
+          points += sweep(use, Logs.small().compression(Compression.DEFLATE).encryption(keys));
         }
       } finally {
         others.shutdownNow();
@@ -86,9 +91,19 @@ class ErrorSweepTest {
       return points;
     }
 
-    private boolean tripsAfter(int calls, int inARow, Use use) throws Exception {
+    private int sweep(Use use, WalOptions.Builder options) throws Exception {
+      int calls = 0;
+      // With a full stack, the calls in the handler fail too.
+      while (tripsAfter(calls, calls % 2 == 0 ? 1 : 20, use, options)) {
+        calls++;
+      }
+      return calls;
+    }
+
+    private boolean tripsAfter(int calls, int inARow, Use use, WalOptions.Builder options)
+        throws Exception {
       MemoryDisk disk = new MemoryDisk();
-      Wal wal = Logs.open(disk, Logs.small().segmentBytes(256 << 10));
+      Wal wal = Logs.open(disk, options.segmentBytes(256 << 10));
       wal.append(HALF);
       long lsn = wal.append(SMALL);
       AtomicBoolean tripped = new AtomicBoolean();

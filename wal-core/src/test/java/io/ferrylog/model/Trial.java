@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.ferrylog.Compression;
 import io.ferrylog.Logs;
+import io.ferrylog.TestKeys;
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalView;
@@ -62,6 +64,11 @@ final class Trial implements Callable<Void> {
   private boolean controlIsUnforced;
   private boolean leaked;
   private boolean created;
+  private final boolean mayPack;
+
+  /** Once an opening has been given keys, the log may need them. */
+  private boolean encrypts;
+
   private boolean diskIsLimited;
 
   Trial(long seed, Journal journal, ExecutorService threads) {
@@ -72,6 +79,7 @@ final class Trial implements Callable<Void> {
     this.threads = threads;
     this.archive = oneIn(4) ? Optional.of(new Archive()) : Optional.empty();
     this.diskMayFill = !oneIn(3);
+    this.mayPack = oneIn(3);
   }
 
   /** Notes where every thread is, and returns the failure. */
@@ -130,7 +138,8 @@ final class Trial implements Callable<Void> {
   /** Returns whether the process died. */
   private boolean openAndUse() throws Exception {
     limitSpace();
-    WalOptions.Builder options = RandomOptions.draw(random, !diskMayFill);
+    encrypts |= mayPack && oneIn(4);
+    WalOptions.Builder options = pack(RandomOptions.draw(random, !diskMayFill));
     Mischief mischief = new Mischief(random.split(), journal, threads);
     blocking.add(mischief);
     mischief.applyTo(options);
@@ -146,6 +155,20 @@ final class Trial implements Callable<Void> {
     }
     leaked |= mischief.hasTripped();
     return disk.isHalted();
+  }
+
+  private WalOptions.Builder pack(WalOptions.Builder options) {
+    if (mayPack) {
+      Compression codec =
+          List.of(Compression.values()).get(random.nextInt(Compression.values().length));
+      journal.count("packed with " + codec, "");
+      options.compression(codec);
+    }
+    if (encrypts) {
+      journal.count("encrypted", "");
+      options.encryption(TestKeys.writingWith(oneIn(2) ? TestKeys.FIRST : TestKeys.SECOND));
+    }
+    return options;
   }
 
   /** A disk that is full tends to stay so, through several crashes. */
@@ -293,7 +316,7 @@ final class Trial implements Callable<Void> {
   private void verifyCrashState(String crash, MemoryDisk state, Expectation allowed)
       throws IOException {
     WalOptions.Builder options =
-        RandomOptions.draw(random, !diskMayFill).maxLogBytes(Long.MAX_VALUE);
+        pack(RandomOptions.draw(random, !diskMayFill)).maxLogBytes(Long.MAX_VALUE);
     journal.note("On the side, recovering from " + crash + " with " + options.build());
     List<Entry> seenReadOnly = created && oneIn(4) ? readOnly(state) : List.of();
     try (Wal wal = Logs.open(state, options)) {
@@ -344,7 +367,7 @@ final class Trial implements Callable<Void> {
   private void verifyArchive(Archive target) throws IOException, InterruptedException {
     journal.note("Checking the archive");
     disk.liftSpaceLimit();
-    WalOptions.Builder options = Logs.small().archiver(target.archiverFor(disk, () -> {}));
+    WalOptions.Builder options = pack(Logs.small()).archiver(target.archiverFor(disk, () -> {}));
     List<ByteBuffer> last = List.of(Logs.payload(0, 10));
     Ledger ledger;
     try (Wal wal = Logs.open(disk, options)) {

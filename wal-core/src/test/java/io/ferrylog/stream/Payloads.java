@@ -3,6 +3,7 @@ package io.ferrylog.stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Random;
 import java.util.SplittableRandom;
 
@@ -21,6 +22,9 @@ final class Payloads {
   static ByteBuffer of(long token) {
     byte[] bytes = new byte[(int) token];
     new SplittableRandom(token).nextBytes(bytes);
+    if (token < 0) {
+      Arrays.fill(bytes, bytes.length / 2, bytes.length, (byte) 0); // so that it compresses
+    }
     return token == EMPTY ? ByteBuffer.wrap(bytes) : ByteBuffer.wrap(bytes).putLong(0, token);
   }
 

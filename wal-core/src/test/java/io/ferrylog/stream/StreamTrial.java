@@ -2,6 +2,9 @@ package io.ferrylog.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.ferrylog.Compression;
+import io.ferrylog.Keyring;
+import io.ferrylog.TestKeys;
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
@@ -33,6 +36,8 @@ import java.util.concurrent.atomic.AtomicLong;
 final class StreamTrial {
   static final int ROUNDS = 10;
 
+  private static final Keyring KEYS = Keyring.of(TestKeys.FIRST);
+
   private final Random random;
   private final SimulatedDisk disk;
   private final Path directory;
@@ -55,10 +60,14 @@ final class StreamTrial {
     }
     options.segmentBytes(64 << 10).bufferBytes(64 << 10).flushInterval(Duration.ofHours(1));
     options.maxLogBytes(random.nextBoolean() ? Long.MAX_VALUE : (1 + random.nextInt(3)) << 16);
+    if (random.nextInt(3) == 0) {
+      options.encryption(KEYS);
+    }
   }
 
   void run() {
     for (int round = 0; round < ROUNDS; round++) {
+      options.compression(random.nextBoolean() ? Compression.NONE : Compression.LZ4);
       String fault = planFault();
       if (disk.run(this::round)) {
         events.add(fault);
@@ -165,7 +174,7 @@ final class StreamTrial {
   }
 
   private void noteWhereItEnded() {
-    try (WalView log = Wal.openReadOnly(directory);
+    try (WalView log = Wal.openReadOnly(directory, KEYS);
         WalReader reader = log.reader()) {
       Anchor anchor = Anchor.of(log);
       while (anchor != null && reader.next()) {
@@ -188,12 +197,12 @@ final class StreamTrial {
     try (WalStreams streams = WalStreams.open(directory, options.build())) {
       recovered = checkRecovered(streams);
       streams.backup(disk.path("/backup"));
-      try (WalStreams view = WalStreams.openReadOnly(directory)) {
+      try (WalStreams view = WalStreams.openReadOnly(directory, KEYS)) {
         assertThat(Expected.in(view)).isEqualTo(recovered);
       }
     }
     try (WalStreams copy = WalStreams.open(disk.path("/backup"), options.build());
-        WalView log = Wal.openReadOnly(directory)) {
+        WalView log = Wal.openReadOnly(directory, KEYS)) {
       assertThat(Expected.in(copy)).isEqualTo(recovered);
       assertThat(StreamCheck.run(log)).hasSameSizeAs(recovered.keySet());
     }

@@ -28,6 +28,8 @@ public sealed class LogDirectory permits LockedDirectory {
   private static final Pattern LENT_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.lent");
 
   private static final Pattern HEADROOM_NAME = Pattern.compile("[0-3][0-9a-f]{15}\\.room");
+  private static final Pattern RESERVE_NAME =
+      Pattern.compile("ferrylog\\.(draft|reserve\\d|standby\\d)");
 
   private final Disk disk;
   private final Path path;
@@ -109,6 +111,17 @@ public sealed class LogDirectory permits LockedDirectory {
   /** Returns the numbers that have a {@link #headroomFile}. */
   public List<Long> listHeadroom() throws IOException {
     return list(HEADROOM_NAME);
+  }
+
+  /**
+   * Returns the files that only hold space: emergency and headroom files, standbys and the draft.
+   */
+  public List<Path> listReserves() throws IOException {
+    return disk.list(path).stream()
+        .filter(
+            name -> RESERVE_NAME.matcher(name).matches() || HEADROOM_NAME.matcher(name).matches())
+        .map(path::resolve)
+        .toList();
   }
 
   /** Returns whether a file of this name is filled before anything needs it. */

@@ -26,6 +26,11 @@ public record SegmentFile(
     return anyHeader != null && anyHeader.sequence() == sequence ? anyHeader : null;
   }
 
+  /** Returns whether it is, or was last, a segment that is not encrypted. */
+  public boolean wasPlain() {
+    return anyHeader != null && !anyHeader.packing().isEncrypted();
+  }
+
   /** Looks at every segment file of a directory, and returns them by sequence number. */
   public static NavigableMap<Long, SegmentFile> readAll(LogDirectory directory) throws IOException {
     return readAll(directory, Map.of());

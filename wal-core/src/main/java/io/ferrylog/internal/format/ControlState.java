@@ -19,18 +19,31 @@ import org.jspecify.annotations.Nullable;
  *    48  epoch number       56  epoch's salt    64  sequence of the epoch's first segment
  *    72  durable LSN        80  first LSN       88  first sequence     96  archived sequence
  *   104  released LSN      112  checkpoint's redo LSN
- *   120  checkpoint's length, 4 bytes          124  number of holds, 4 bytes
+ *   120  checkpoint's length, 4 bytes, with the top bit set if it is encrypted
+ *   124  number of holds, 4 bytes
  *   128  checkpoint's bytes, then for each hold: LSN, name's length in 1 byte, name in UTF-8
  * </pre>
  *
  * @param generation rises with each update, so the newer of two copies is known
  * @param durableLsn a durable mark as of this update
+ * @param features all that the log has ever used
  */
 public record ControlState(
-    UUID logId, long generation, Epoch epoch, long durableLsn, Start start, Claims claims) {
+    UUID logId,
+    long generation,
+    Epoch epoch,
+    long durableLsn,
+    Start start,
+    Claims claims,
+    long features) {
 
   public static final int ENCODED_BYTES = Lsns.BLOCK_BYTES;
   public static final int MAX_CHECKPOINT_BYTES = 1024;
+
+  /** What encryption adds to a checkpoint: a key's id, a seed, the redo LSN and a tag. */
+  public static final int CHECKPOINT_OVERHEAD_BYTES =
+      Packing.KEY_ID_BYTES + Packing.SEED_BYTES + Long.BYTES + Frame.TAG_BYTES;
+
   public static final int MAX_HOLDS = 32;
   public static final int MAX_HOLD_NAME_BYTES = 64;
 
@@ -57,12 +70,17 @@ public record ControlState(
    *
    * @param releasedLsn it has given up the records below this, unless a hold keeps them
    * @param redoLsn of the checkpoint, or 0 if there is none
-   * @param checkpoint the checkpoint's bytes; never consumed or changed
+   * @param checkpoint the checkpoint's bytes as they are stored; never consumed or changed
    */
   public record Claims(
-      long releasedLsn, long redoLsn, ByteBuffer checkpoint, SortedMap<String, Long> holds) {
+      long releasedLsn,
+      long redoLsn,
+      ByteBuffer checkpoint,
+      boolean isEncrypted,
+      SortedMap<String, Long> holds) {
 
-    public static final Claims NONE = new Claims(0, 0, ByteBuffer.allocate(0), new TreeMap<>());
+    public static final Claims NONE =
+        new Claims(0, 0, ByteBuffer.allocate(0), false, new TreeMap<>());
 
     public Claims {
       holds = Collections.unmodifiableSortedMap(new TreeMap<>(holds));
@@ -74,17 +92,17 @@ public record ControlState(
     }
 
     public Claims releasing(long lsn) {
-      return new Claims(Math.max(releasedLsn, lsn), redoLsn, checkpoint, holds);
+      return new Claims(Math.max(releasedLsn, lsn), redoLsn, checkpoint, isEncrypted, holds);
     }
 
     public Claims withHolds(SortedMap<String, Long> newHolds) {
-      return new Claims(releasedLsn, redoLsn, checkpoint, newHolds);
+      return new Claims(releasedLsn, redoLsn, checkpoint, isEncrypted, newHolds);
     }
   }
 
   public static ControlState ofNewLog(UUID logId) {
     return new ControlState(
-        logId, 1, new Epoch(0, 0, 0), 0, new Start(Lsns.FIRST, 0, 0), Claims.NONE);
+        logId, 1, new Epoch(0, 0, 0), 0, new Start(Lsns.FIRST, 0, 0), Claims.NONE, Features.NONE);
   }
 
   /**
@@ -104,15 +122,26 @@ public record ControlState(
 
   /** Returns the state that follows this one. */
   public ControlState next(Epoch newEpoch, long newDurableLsn, Start newStart, Claims newClaims) {
-    return new ControlState(logId, generation + 1, newEpoch, newDurableLsn, newStart, newClaims);
+    return new ControlState(
+        logId, generation + 1, newEpoch, newDurableLsn, newStart, newClaims, features);
+  }
+
+  /** Returns this for a log that has used some more features. */
+  public ControlState using(long more) {
+    return new ControlState(logId, generation, epoch, durableLsn, start, claims, features | more);
+  }
+
+  public boolean isEncrypted() {
+    return (features & Features.ENCRYPTION) != 0;
   }
 
   public ByteBuffer encode() {
-    ByteBuffer bytes = Envelope.putId(ENVELOPE.begin(), logId).putLong(generation);
+    ByteBuffer bytes = Envelope.putId(ENVELOPE.begin(features), logId).putLong(generation);
     bytes.putLong(epoch.number).putLong(epoch.salt).putLong(epoch.sequence).putLong(durableLsn);
     bytes.putLong(start.firstLsn).putLong(start.firstSequence).putLong(start.archivedSequence);
     bytes.putLong(claims.releasedLsn).putLong(claims.redoLsn);
-    bytes.putInt(claims.checkpoint.remaining()).putInt(claims.holds.size());
+    bytes.putInt(claims.checkpoint.remaining() | (claims.isEncrypted ? Integer.MIN_VALUE : 0));
+    bytes.putInt(claims.holds.size());
     bytes.put(claims.checkpoint.duplicate());
     claims.holds.forEach(
         (name, lsn) -> {
@@ -138,16 +167,22 @@ public record ControlState(
     long allBits = generation | epoch.number | epoch.sequence | durableLsn;
     allBits |= start.firstLsn | start.firstSequence | start.archivedSequence;
     return claims != null && Lsns.inRange(allBits)
-        ? new ControlState(logId, generation, epoch, durableLsn, start, claims)
+        ? new ControlState(
+            logId, generation, epoch, durableLsn, start, claims, Envelope.featuresOf(body))
         : null;
   }
 
   private static @Nullable Claims decodeClaims(ByteBuffer body) {
     long releasedLsn = body.getLong();
     long redoLsn = body.getLong();
-    long checkpointBytes = Integer.toUnsignedLong(body.getInt());
+    int lengthWord = body.getInt();
+    boolean isEncrypted = lengthWord < 0 && (Envelope.featuresOf(body) & Features.ENCRYPTION) != 0;
+    long checkpointBytes =
+        Integer.toUnsignedLong(isEncrypted ? lengthWord & Integer.MAX_VALUE : lengthWord);
+    long dataBytes = checkpointBytes - (isEncrypted ? CHECKPOINT_OVERHEAD_BYTES : 0);
     long holdCount = Integer.toUnsignedLong(body.getInt());
-    if (checkpointBytes > MAX_CHECKPOINT_BYTES
+    if (dataBytes < 0
+        || dataBytes > MAX_CHECKPOINT_BYTES
         || holdCount > MAX_HOLDS
         || !Lsns.inRange(releasedLsn | redoLsn)) {
       return null;
@@ -168,6 +203,6 @@ public record ControlState(
       }
       holds.put(text, lsn);
     }
-    return new Claims(releasedLsn, redoLsn, ByteBuffer.wrap(checkpoint), holds);
+    return new Claims(releasedLsn, redoLsn, ByteBuffer.wrap(checkpoint), isEncrypted, holds);
   }
 }

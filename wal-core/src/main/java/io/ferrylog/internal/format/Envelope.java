@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  *   0  magic, 8 ASCII bytes
  *   8  CRC32C of the bytes from 12 to the structure's end
- *  12  format version
- *  16  feature bits that a reader must know; none is defined
+ *  12  format version: 2 if there are feature bits, and otherwise 1
+ *  16  the {@link Features} that a reader must know
  *  24  the body, then zeros
  * </pre>
  *
@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  * damaged one.
  */
 final class Envelope {
-  private static final int FORMAT_VERSION = 1;
   private static final int CRC_OFFSET = 8;
   private static final int VERSION_OFFSET = 12;
+  private static final int FEATURES_OFFSET = 16;
 
   private final long magic;
   private final int length;
@@ -38,8 +38,21 @@ final class Envelope {
 
   /** Returns a buffer that is positioned for the body. */
   ByteBuffer begin() {
+    return begin(Features.NONE);
+  }
+
+  ByteBuffer begin(long features) {
     ByteBuffer bytes = littleEndian(ByteBuffer.allocate(length));
-    return bytes.putLong(magic).putInt(0).putInt(FORMAT_VERSION).putLong(0);
+    return bytes.putLong(magic).putInt(0).putInt(versionWith(features)).putLong(features);
+  }
+
+  private static int versionWith(long features) {
+    return features == Features.NONE ? 1 : 2;
+  }
+
+  /** Takes what {@link #open} has returned. */
+  static long featuresOf(ByteBuffer body) {
+    return body.getLong(FEATURES_OFFSET);
   }
 
   /** Adds the checksum and returns the whole structure. */
@@ -58,16 +71,16 @@ final class Envelope {
     }
     int version = bytes.getInt();
     long features = bytes.getLong();
-    if (version != FORMAT_VERSION || features != 0) {
+    if (version != versionWith(features) || (features & ~Features.KNOWN) != 0) {
       throw new WalIncompatibleException(
           file
               + " has format version "
               + Integer.toUnsignedString(version)
               + " and feature bits 0x"
               + Long.toHexString(features)
-              + ", but this Ferrylog reads version "
-              + FORMAT_VERSION
-              + " with none. Use a newer Ferrylog");
+              + ", but this Ferrylog reads version 1 with none, and version 2 with those of 0x"
+              + Long.toHexString(Features.KNOWN)
+              + ". Use a newer Ferrylog");
     }
     return bytes;
   }

@@ -23,17 +23,28 @@ public final class Frame {
   /** The next frame belongs to the same atomic batch. */
   public static final int BATCH_CONTINUES = 1 << 29;
 
-  /** Kept for compression and encryption; this version refuses a frame that has one. */
-  public static final int UNKNOWN_FLAGS = 3 << 30;
+  /** The payload is its own length in 4 bytes, and then what the epoch's codec made of it. */
+  public static final int COMPRESSED = 1 << 30;
+
+  /** The payload, compressed or not, is encrypted and followed by a tag. */
+  public static final int ENCRYPTED = 1 << 31;
+
+  public static final int PACKED = COMPRESSED | ENCRYPTED;
+  public static final int TAG_BYTES = 16;
 
   private static final int LENGTH_MASK = SKIP - 1;
 
   private Frame() {}
 
   public static long header(int payloadBytes, int flags, int payloadCrc, long lsn, long salt) {
-    long word = Integer.toUnsignedLong((payloadBytes + HEADER_BYTES) | flags);
+    long word = Integer.toUnsignedLong(word(payloadBytes, flags));
     long checksum = payloadCrc ^ (int) Lsns.mix(Lsns.mix(lsn ^ salt) ^ word);
     return checksum << 32 | word;
+  }
+
+  /** Returns the lower half of a header. */
+  public static int word(int payloadBytes, int flags) {
+    return (payloadBytes + HEADER_BYTES) | flags;
   }
 
   /** Returns the length that a header claims, which may be nonsense until it is verified. */
@@ -52,7 +63,8 @@ public final class Frame {
 
   public static boolean hasPossibleLength(long header) {
     int payloadBytes = frameBytes(header) - HEADER_BYTES;
-    return payloadBytes >= 0 && payloadBytes <= MAX_PAYLOAD_BYTES;
+    int tagBytes = (flags(header) & ENCRYPTED) == 0 ? 0 : TAG_BYTES;
+    return payloadBytes >= 0 && payloadBytes <= MAX_PAYLOAD_BYTES + tagBytes;
   }
 
   public static boolean verifies(long header, int payloadCrc, long lsn, long salt) {

@@ -14,6 +14,9 @@ public record RemovedRange(long salt, long fromLsn, long toLsn) {
   /** As many as a header has room for. */
   public static final int MAX_COUNT = 16;
 
+  /** As many as a header has room for before its {@link Packing}. */
+  static final int MAX_COUNT_IF_PACKED = 13;
+
   /** Returns whether the byte at an LSN of that epoch was removed. */
   public boolean contains(long epochSalt, long lsn) {
     return salt == epochSalt && fromLsn <= lsn && lsn < toLsn;
@@ -26,9 +29,9 @@ public record RemovedRange(long salt, long fromLsn, long toLsn) {
     }
   }
 
-  static List<RemovedRange> getAll(ByteBuffer source) {
+  static List<RemovedRange> getAll(ByteBuffer source, int maxCount) {
     List<RemovedRange> ranges = new ArrayList<>();
-    for (int left = Math.min(source.getInt(), MAX_COUNT); left > 0; left--) {
+    for (int left = Math.min(source.getInt(), maxCount); left > 0; left--) {
       ranges.add(new RemovedRange(source.getLong(), source.getLong(), source.getLong()));
     }
     return List.copyOf(ranges);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *  24  log id     40  epoch      48  sequence    56  salt
  *  64  base LSN   72  capacity   80  first frame's LSN
  *  88  parent's sequence         96  parent's salt        104  parent's end LSN
- * 112  when the epoch began      120  what was removed at its start
+ * 112  when the epoch began      120  what was removed at its start      440  {@link Packing}
  * </pre>
  *
  * @param firstFrameLsn the first frame boundary at or after the base; it lies in a later segment if
@@ -32,7 +32,8 @@ public record SegmentHeader(
     long capacityBytes,
     long firstFrameLsn,
     Parent parent,
-    Beginning beginning) {
+    Beginning beginning,
+    Packing packing) {
   /** The bytes that are checksummed. One sector, so that a power cut does not tear them. */
   public static final int ENCODED_BYTES = 512;
 
@@ -59,20 +60,39 @@ public record SegmentHeader(
     public boolean isKnown() {
       return millis != 0;
     }
+
+    private Beginning limitedTo(int maxRemoved) {
+      return new Beginning(
+          millis, List.copyOf(removed.subList(0, Math.min(removed.size(), maxRemoved))));
+    }
   }
 
-  /** Returns the first header of the epoch after the control file's, with a new salt. */
+  /** Returns the first header of the epoch after the control file's, with a new salt and seed. */
   public static SegmentHeader startingEpoch(
       ControlState state,
       long sequence,
       long baseLsn,
       long capacityBytes,
       Parent parent,
-      Beginning beginning) {
+      Beginning beginning,
+      Packing like) {
     long epoch = state.epoch().number() + 1;
     long salt = RANDOM.nextLong();
     return new SegmentHeader(
-        state.logId(), epoch, sequence, salt, baseLsn, capacityBytes, baseLsn, parent, beginning);
+        state.logId(),
+        epoch,
+        sequence,
+        salt,
+        baseLsn,
+        capacityBytes,
+        baseLsn,
+        parent,
+        beginning.limitedTo(maxRemoved(like.features())),
+        like.beginningAt(parent));
+  }
+
+  private static int maxRemoved(long features) {
+    return features == Features.NONE ? RemovedRange.MAX_COUNT : RemovedRange.MAX_COUNT_IF_PACKED;
   }
 
   /** Returns the LSN at which this segment is full. */
@@ -105,14 +125,24 @@ public record SegmentHeader(
         nextCapacityBytes,
         nextFirstFrameLsn,
         endingAt(fullLsn()),
-        new Beginning(beginning.millis, List.of()));
+        new Beginning(beginning.millis, List.of()),
+        packing);
   }
 
   /** Returns the header for a copy of this segment under another number. */
   public SegmentHeader renumbered(long newSequence, long parentSequence) {
     Parent link = new Parent(parentSequence, parent.salt, parent.endLsn);
     return new SegmentHeader(
-        logId, epoch, newSequence, salt, baseLsn, capacityBytes, firstFrameLsn, link, beginning);
+        logId,
+        epoch,
+        newSequence,
+        salt,
+        baseLsn,
+        capacityBytes,
+        firstFrameLsn,
+        link,
+        beginning,
+        packing);
   }
 
   /** Returns whether this segment comes straight after the other, in its epoch or a later one. */
@@ -120,17 +150,29 @@ public record SegmentHeader(
     if (parent.sequence != other.sequence || parent.salt != other.salt) {
       return false;
     }
+    if (other.packing.isEncrypted() && !packing.isEncrypted()) {
+      return false; // Encryption is never turned off, so this would be a forgery.
+    }
     return epoch == other.epoch
-        ? salt == other.salt && baseLsn == other.fullLsn() && parent.endLsn == baseLsn
-        : epoch > other.epoch && parent.endLsn > other.baseLsn && parent.endLsn <= other.fullLsn();
+        ? salt == other.salt
+            && packing.isSameAs(other.packing)
+            && baseLsn == other.fullLsn()
+            && parent.endLsn == baseLsn
+        : epoch > other.epoch
+            && packing.mayBeginAt(parent)
+            && parent.endLsn > other.baseLsn
+            && parent.endLsn <= other.fullLsn();
   }
 
   public ByteBuffer encode() {
-    ByteBuffer bytes = Envelope.putId(ENVELOPE.begin(), logId);
+    ByteBuffer bytes = Envelope.putId(ENVELOPE.begin(packing.features()), logId);
     bytes.putLong(epoch).putLong(sequence).putLong(salt);
     bytes.putLong(baseLsn).putLong(capacityBytes).putLong(firstFrameLsn);
     bytes.putLong(parent.sequence).putLong(parent.salt).putLong(parent.endLsn);
     RemovedRange.putAll(beginning.removed, bytes.putLong(beginning.millis));
+    if (packing.features() != Features.NONE) {
+      packing.put(bytes);
+    }
     return ENVELOPE.finish(bytes);
   }
 
@@ -139,6 +181,14 @@ public record SegmentHeader(
       throws WalIncompatibleException {
     ByteBuffer body = ENVELOPE.open(source, file);
     if (body == null) {
+      return null;
+    }
+    long features = Envelope.featuresOf(body);
+    Packing packing =
+        features == Features.NONE
+            ? Packing.PLAIN
+            : Packing.get(Envelope.littleEndian(body.duplicate()), features);
+    if (packing == null) {
       return null;
     }
     SegmentHeader header =
@@ -151,7 +201,8 @@ public record SegmentHeader(
             body.getLong(),
             body.getLong(),
             new Parent(body.getLong(), body.getLong(), body.getLong()),
-            new Beginning(body.getLong(), RemovedRange.getAll(body)));
+            new Beginning(body.getLong(), RemovedRange.getAll(body, maxRemoved(features))),
+            packing);
     return header.isPossible() ? header : null;
   }
 

@@ -48,7 +48,7 @@ public record SegmentSeal(
             body.getLong(),
             body.getLong(),
             body.getInt(),
-            body.getInt() == 0 ? null : RemovedRange.getAll(body));
+            body.getInt() == 0 ? null : RemovedRange.getAll(body, RemovedRange.MAX_COUNT));
     return seal.isFor(segment) ? seal : null;
   }
 

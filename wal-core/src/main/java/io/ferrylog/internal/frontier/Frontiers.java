@@ -9,6 +9,7 @@ import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Events;
 import io.ferrylog.internal.runtime.Health;
 import io.ferrylog.internal.runtime.LogContext;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -116,6 +117,7 @@ public final class Frontiers {
 
   private volatile long epochBaseLsn;
   private volatile long salt;
+  private volatile @Nullable SegmentHeader epoch;
   private volatile long pausedAtLsn;
 
   /** How far the oldest unfinished append has copied a record that is too large for the ring. */
@@ -341,6 +343,11 @@ public final class Frontiers {
 
   void endStall(Events.Span stall, long startLsn, long endLsn) {
     stall.finish(context.directory(), startLsn, endLsn);
+  }
+
+  /** Returns the current epoch's first header. The epoch stays for as long as a slot is held. */
+  public SegmentHeader epoch() {
+    return Objects.requireNonNull(epoch);
   }
 
   /** Refuses a call from inside an encoder, which could end up waiting for its own record. */
@@ -715,6 +722,7 @@ public final class Frontiers {
     long baseLsn = head.baseLsn();
     ring.reset(head.logId(), head.salt(), baseLsn);
     salt = head.salt();
+    epoch = head;
     epochBaseLsn = baseLsn;
     pausedAtLsn = baseLsn;
     moving.setRelease(PUBLISHED, baseLsn);

@@ -218,7 +218,8 @@ public final class Slot {
     checkUnchanged(cursorLsn == frameEndLsn && crc.getValue() == promisedCrc);
   }
 
-  private static void checkUnchanged(boolean unchanged) {
+  /** Throws unless a payload still has the length or the bytes that it had. */
+  public static void checkUnchanged(boolean unchanged) {
     if (!unchanged) {
       throw new ConcurrentModificationException("A payload changed while it was being appended");
     }

@@ -125,35 +125,50 @@ final class Admission {
   /** Returns the size of a record's frame, if the log can ever take it. */
   int frameBytes(long length) throws RecordTooLargeException {
     if (length > maxPayloadBytes) {
-      throw tooLarge("A record", length);
+      throw tooLarge(1, length);
     }
     return HEADER_BYTES + (int) length;
   }
 
-  /** Returns the size of a batch's frames, if the log can ever take them. */
-  int batchBytes(long[] lengths) throws RecordTooLargeException {
+  /** Returns the size of a batch's frames, given the first so many lengths. */
+  int batchBytes(long[] lengths, int count) throws RecordTooLargeException {
     long payloadBytes = 0;
-    for (long length : lengths) {
-      payloadBytes += length;
+    for (int i = 0; i < count; i++) {
+      payloadBytes += lengths[i];
     }
-    long frameBytes = payloadBytes + (long) HEADER_BYTES * lengths.length;
-    if (payloadBytes > settings.maxRecordBytes() || frameBytes > capBytes()) {
-      throw tooLarge("A batch", payloadBytes);
+    checkPayload(count, payloadBytes, HEADER_BYTES);
+    return checkFits(count, payloadBytes, payloadBytes + (long) HEADER_BYTES * count);
+  }
+
+  /** Throws if so many records, each with an overhead, are too much for one append. */
+  void checkPayload(int count, long payloadBytes, int overheadBytes)
+      throws RecordTooLargeException {
+    if (payloadBytes > settings.maxRecordBytes()) {
+      throw tooLarge(count, payloadBytes);
     }
+    long frameBytes = payloadBytes + (long) overheadBytes * count;
     if (frameBytes > MAX_BATCH_FRAME_BYTES) {
       throw new RecordTooLargeException(
           "A batch of "
-              + lengths.length
+              + count
               + " records takes "
               + frameBytes
               + " bytes with their headers, over the limit of "
               + MAX_BATCH_FRAME_BYTES
               + ". Split it");
     }
+  }
+
+  /** Returns what records take as they are stored, if that can ever be under the cap. */
+  int checkFits(int count, long payloadBytes, long frameBytes) throws RecordTooLargeException {
+    if (frameBytes > capBytes()) {
+      throw tooLarge(count, payloadBytes);
+    }
     return (int) frameBytes;
   }
 
-  private RecordTooLargeException tooLarge(String what, long bytes) {
+  private RecordTooLargeException tooLarge(int count, long bytes) {
+    String what = count == 1 ? "A record" : "A batch";
     String limit =
         bytes > settings.maxRecordBytes()
             ? "is over maxRecordBytes, " + settings.maxRecordBytes()

@@ -10,6 +10,7 @@ import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.Packing;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.read.Cursor;
 import io.ferrylog.internal.read.Lookup;
@@ -95,7 +96,8 @@ public final class Changes {
       throw new IllegalArgumentException(
           "A checkpoint holds up to " + MAX_CHECKPOINT_BYTES + " bytes, not " + data.remaining());
     }
-    ByteBuffer copy = ByteBuffer.allocate(data.remaining()).put(data.duplicate()).flip();
+    Packing packing = frontiers.epoch().packing();
+    ByteBuffer copy = log.packer().packCheckpoint(packing, store.state().logId(), redoLsn, data);
     checkInLog(redoLsn, 1);
     checkNotGivenUp(redoLsn, store.state().claims());
     frontiers.syncBelow(Long.MAX_VALUE); // The data may speak of any record so far.
@@ -104,7 +106,8 @@ public final class Changes {
         new Request.OfClaims(
             claims -> {
               checkNotGivenUp(redoLsn, claims);
-              return new Claims(claims.releasedLsn(), redoLsn, copy, claims.holds())
+              return new Claims(
+                      claims.releasedLsn(), redoLsn, copy, packing.isEncrypted(), claims.holds())
                   .releasing(redoLsn);
             }));
   }

@@ -72,6 +72,32 @@ final class Encoding {
     return null;
   }
 
+  /**
+   * Runs the encoder on a target for each record, and puts nothing in the slot.
+   *
+   * @param lsns gets each record's LSN
+   * @param overheadBytes what a frame will take besides its record
+   */
+  static <T extends @Nullable Object> @Nullable Throwable aside(
+      Slot slot,
+      RecordEncoder<T> encoder,
+      List<T> values,
+      ByteBuffer[] targets,
+      long[] lsns,
+      int overheadBytes) {
+    long lsn = slot.lsn();
+    try {
+      for (int i = 0; i < targets.length; i++) {
+        lsns[i] = lsn;
+        encode(slot, encoder, values.get(i), targets[i], lsn);
+        lsn += overheadBytes + targets[i].capacity();
+      }
+      return null;
+    } catch (Throwable e) {
+      return e;
+    }
+  }
+
   /** A record that is filled in part would carry an older one's bytes. */
   private static <T extends @Nullable Object> void encode(
       Slot slot, RecordEncoder<T> encoder, T value, ByteBuffer target, long lsn) {

@@ -6,6 +6,7 @@ import io.ferrylog.internal.commit.Followers;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.frontier.Frontiers;
+import io.ferrylog.internal.packing.Packer;
 import io.ferrylog.internal.read.ReadableLog;
 import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.runtime.Health;
@@ -22,9 +23,15 @@ abstract sealed class LiveLog implements ReadableLog {
   final SegmentStore store;
   final Followers followers;
   private final Clock clock;
+  private final Packer packer;
 
   private LiveLog(
-      LogContext context, Frontiers frontiers, SegmentStore store, Followers followers) {
+      LogContext context,
+      Frontiers frontiers,
+      SegmentStore store,
+      Followers followers,
+      Packer packer) {
+    this.packer = packer;
     this.health = context.health();
     this.clock = context.clock();
     this.frontiers = frontiers;
@@ -40,6 +47,11 @@ abstract sealed class LiveLog implements ReadableLog {
   @Override
   public Chain chain() {
     return store.chain();
+  }
+
+  @Override
+  public Packer packer() {
+    return packer;
   }
 
   @Override
@@ -61,8 +73,13 @@ abstract sealed class LiveLog implements ReadableLog {
 
   /** The durable records, all of which are in the segments. */
   static final class Durable extends LiveLog {
-    Durable(LogContext context, Frontiers frontiers, SegmentStore store, Followers followers) {
-      super(context, frontiers, store, followers);
+    Durable(
+        LogContext context,
+        Frontiers frontiers,
+        SegmentStore store,
+        Followers followers,
+        Packer packer) {
+      super(context, frontiers, store, followers, packer);
     }
 
     @Override
@@ -91,8 +108,9 @@ abstract sealed class LiveLog implements ReadableLog {
         Frontiers frontiers,
         SegmentStore store,
         Followers followers,
+        Packer packer,
         Ring ring) {
-      super(context, frontiers, store, followers);
+      super(context, frontiers, store, followers, packer);
       this.ring = ring;
     }
 

@@ -2,6 +2,8 @@ package io.ferrylog.internal.log;
 
 import io.ferrylog.error.WalFailedException;
 import io.ferrylog.internal.commit.FlushPolicy;
+import io.ferrylog.internal.format.Packing;
+import io.ferrylog.internal.packing.Keys;
 import io.ferrylog.internal.runtime.Clock;
 import io.ferrylog.internal.space.StoreSettings;
 import io.ferrylog.internal.store.Archiver;
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The options of one opening, as the log's parts take them.
  *
  * @param archiveTimeoutNanos {@link Clock#FOREVER} for none
+ * @param codec as {@link Packing} numbers them
  */
 public record LogSettings(
     StoreSettings store,
@@ -24,4 +27,6 @@ public record LogSettings(
     @Nullable Executor callbackExecutor,
     @Nullable Consumer<WalFailedException> failureListener,
     Archiver.@Nullable Hook archiver,
-    long archiveTimeoutNanos) {}
+    long archiveTimeoutNanos,
+    int codec,
+    Keys.@Nullable Source keyring) {}

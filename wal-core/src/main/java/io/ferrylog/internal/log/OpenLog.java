@@ -8,11 +8,14 @@ import io.ferrylog.internal.commit.Sink;
 import io.ferrylog.internal.commit.Writer;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.disk.Tenant;
+import io.ferrylog.internal.format.Features;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.Packing;
 import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.frontier.Callbacks;
 import io.ferrylog.internal.frontier.Frontiers;
 import io.ferrylog.internal.frontier.Watcher;
+import io.ferrylog.internal.packing.Packer;
 import io.ferrylog.internal.read.Positions;
 import io.ferrylog.internal.read.ReadableLog;
 import io.ferrylog.internal.runtime.Clock;
@@ -52,6 +55,7 @@ public final class OpenLog implements Tenant {
   private final Housekeeper housekeeper;
   private final Archiving archiving;
   private final Ring ring;
+  private final Packer packer;
   private final Appender appender;
   private final Appender headroomAppender;
   private final Changes changes;
@@ -66,12 +70,18 @@ public final class OpenLog implements Tenant {
 
   /** Takes a store whose epoch has begun. It adds to the resources, and closes them in the end. */
   OpenLog(
-      LogContext context, LogSettings settings, SegmentStore store, Ring ring, Resources resources)
+      LogContext context,
+      LogSettings settings,
+      SegmentStore store,
+      Ring ring,
+      Packer packer,
+      Resources resources)
       throws IOException {
     this.context = context;
     this.health = context.health();
     this.store = store;
     this.ring = ring;
+    this.packer = packer;
     this.resources = resources;
     this.frontiers =
         new Frontiers(
@@ -98,22 +108,26 @@ public final class OpenLog implements Tenant {
             settings.maxPendingFutures());
     this.watcher = new Watcher(context, frontiers, callbacks, housekeeper.requests());
 
-    this.durable = new LiveLog.Durable(context, frontiers, store, followers);
-    this.published = new LiveLog.Published(context, frontiers, store, followers, ring);
+    this.durable = new LiveLog.Durable(context, frontiers, store, followers, packer);
+    this.published = new LiveLog.Published(context, frontiers, store, followers, packer, ring);
     this.appender = newAppender(settings, false);
     this.headroomAppender = newAppender(settings, true);
     this.archiving = new Archiving(context, frontiers, store, housekeeper, appender, settings);
     // The log's own look at a record, for a checkpoint, is no reason to write through the cache.
-    ReadableLog unnoticed = new LiveLog.Durable(context, frontiers, store, new Followers());
+    ReadableLog unnoticed = new LiveLog.Durable(context, frontiers, store, new Followers(), packer);
     this.changes = new Changes(context, frontiers, store, housekeeper, unnoticed);
     sink.startEpoch();
     store.prepareSpace();
     housekeeper.admitAppends();
   }
 
-  private Appender newAppender(LogSettings settings, boolean usesHeadroom) {
+  private Appender newAppender(LogSettings settings, boolean usesHeadroom) throws WalException {
     Admission admission = new Admission(context, frontiers, store, settings, usesHeadroom);
-    return new Appender(health, frontiers, ring, admission);
+    PlainAppender plain = new PlainAppender(health, frontiers, ring, admission);
+    Packing packing = store.chain().head().packing();
+    return packing.features() == Features.NONE
+        ? plain
+        : new PackingAppender(plain, packer, packing);
   }
 
   /** Starts the threads. If that throws, {@link #stopUnused} ends those that have started. */

@@ -6,6 +6,8 @@ import io.ferrylog.internal.directory.LockedDirectory;
 import io.ferrylog.internal.directory.Locker;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.format.Packing;
+import io.ferrylog.internal.packing.Packer;
 import io.ferrylog.internal.recovery.Recovery;
 import io.ferrylog.internal.runtime.Events;
 import io.ferrylog.internal.runtime.Host;
@@ -75,18 +77,21 @@ public final class Opener<T> {
   private T open() throws IOException {
     long startNanos = host.clock().nanoTime();
     Events.Span event = Events.begin(Events.Kind.RECOVERY);
+    Packer packer = resources.add(new Packer(place, settings.keyring()));
+    Packing packing = packer.prepareToWrite(settings.codec());
     Locker locker = resources.add(new Locker(place));
     boolean mayCreate = ifAbsent == IfAbsent.CREATE;
     LockedDirectory directory = mayCreate ? locker.createAndLock() : locker.lockExisting();
     ReadBuffers.prepare();
     Zeros zeros = resources.add(new Zeros());
     Recovery.Recovered recovered =
-        new Recovery(directory, settings.store(), zeros, host.clock()).run(mayCreate);
+        new Recovery(directory, settings.store(), zeros, host.clock())
+            .run(mayCreate, packer, packing);
     SegmentStore store = resources.add(recovered.store());
     Ring ring =
         resources.add(
             RingFile.create(directory, settings.bufferBytes(), store.modes().mapped(), zeros));
-    log = new OpenLog(new LogContext(host), settings, store, ring, resources);
+    log = new OpenLog(new LogContext(host), settings, store, ring, packer, resources);
     Duration took = Duration.ofNanos(host.clock().nanoTime() - startNanos);
     event.finish(directory.path(), store.chain().firstLsn(), recovered.findings().endLsn());
     T handle = wrapper.wrap(log, recovered.findings(), took);

@@ -94,6 +94,7 @@ public final class BackwardCursor extends Cursor {
         window.prefetch(log.chain(), stretchLsn, Math.min(position, lsn + STRETCH_BYTES));
       }
       read(lsn);
+      frames.unpack();
       position = starts.pop();
       if (!window.isSkip()) {
         long endLsn = frames.endLsn();

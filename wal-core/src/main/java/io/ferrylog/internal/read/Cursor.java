@@ -38,7 +38,7 @@ public abstract sealed class Cursor implements AutoCloseable permits ForwardCurs
   }
 
   public ByteBuffer payload() {
-    return window.payload();
+    return frames.payload();
   }
 
   @Override

@@ -61,6 +61,7 @@ public final class ForwardCursor extends Cursor {
   @Override
   public boolean next() throws IOException {
     while (!hasEnded() && readFrame()) {
+      frames.unpack();
       boolean isRecord = !window.isSkip(); // before the move, which no call may follow
       position = frames.endLsn();
       isBoundary = true;

@@ -1,10 +1,14 @@
 package io.ferrylog.internal.read;
 
 import io.ferrylog.error.WalCorruptedException;
+import io.ferrylog.error.WalException;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.packing.Unpacker;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the frame at a position of a log that others append to and truncate, or says why there is
@@ -20,7 +24,8 @@ final class FrameReader {
 
   private long spanStartLsn;
   private long spanEndLsn;
-  private long salt;
+  private SegmentHeader epoch;
+  private @Nullable Unpacker unpacker;
   private long seenEndLsn;
   private long lsn;
 
@@ -28,6 +33,7 @@ final class FrameReader {
     this.log = log;
     this.window = window;
     this.chain = log.chain();
+    this.epoch = chain.head();
   }
 
   /**
@@ -41,14 +47,42 @@ final class FrameReader {
     lsn = position;
     if (position < spanStartLsn || position >= spanEndLsn || chain != log.chain()) {
       if (!locate(position) && !refreshAndLocate(position)) {
-        window.dropHuge();
+        dropHuge();
         return false;
       }
     }
-    if (!window.load(chain, lsn, spanEndLsn, salt)) {
+    if (!window.load(chain, lsn, spanEndLsn, epoch)) {
       return readAgain(position, isBoundary);
     }
     return true;
+  }
+
+  /**
+   * Decrypts and decompresses the frame that was read, if need be. Nothing of an encrypted frame is
+   * to be believed before that, not even that it is a skip.
+   */
+  void unpack() throws WalException {
+    if (window.isPacked()) {
+      if (unpacker == null) {
+        unpacker = new Unpacker(log.packer());
+      }
+      if (!unpacker.unpack(epoch, lsn, window.flags(), window.payload())) {
+        throw damaged(
+            "A record has been altered or moved (its checksum matches, so salvage will not see that)");
+      }
+    }
+  }
+
+  /** Returns a read-only, big-endian view that is set to the record that was unpacked. */
+  ByteBuffer payload() {
+    return unpacker != null && window.isPacked() ? unpacker.payload() : window.payload();
+  }
+
+  void dropHuge() {
+    window.dropHuge();
+    if (unpacker != null) {
+      unpacker.dropLarge();
+    }
   }
 
   private boolean refreshAndLocate(long position) throws IOException {
@@ -61,9 +95,8 @@ final class FrameReader {
     seenEndLsn = log.endLsn();
     chain = log.chain();
     lsn = Positions.ofCursor(chain, position);
-    SegmentHeader segment = chain.segmentAt(lsn);
-    salt = segment.salt();
-    spanStartLsn = Math.max(segment.baseLsn(), chain.firstLsn());
+    epoch = chain.segmentAt(lsn);
+    spanStartLsn = Math.max(epoch.baseLsn(), chain.firstLsn());
     spanEndLsn = Math.min(seenEndLsn, chain.epochEndLsn(lsn));
     return lsn < spanEndLsn;
   }
@@ -72,14 +105,16 @@ final class FrameReader {
     window.forget();
     while (refreshAndLocate(position)) {
       long triedLsn = lsn;
-      if (window.load(chain, triedLsn, spanEndLsn, salt)) {
+      if (window.load(chain, triedLsn, spanEndLsn, epoch)) {
         return true;
       }
       window.forget();
       // Looked at after the read: a file is recycled only once the chain has let go of it.
       if (refreshAndLocate(position) && lsn == triedLsn) {
         log.checkNotLost(lsn);
-        throw isBoundary || isReachedByScan() ? damaged() : Positions.notARecord(lsn);
+        throw isBoundary || isReachedByScan()
+            ? damaged("A record is damaged")
+            : Positions.notARecord(lsn);
       }
     }
     return false;
@@ -96,10 +131,10 @@ final class FrameReader {
     return position == lsn;
   }
 
-  private WalCorruptedException damaged() {
+  private WalCorruptedException damaged(String problem) {
     SegmentHeader segment = chain.segmentAt(lsn);
     Path file = log.directory().segment(segment.sequence());
-    return new WalCorruptedException("A record is damaged", file, segment.offsetOf(lsn), lsn);
+    return new WalCorruptedException(problem, file, segment.offsetOf(lsn), lsn);
   }
 
   long lsn() {

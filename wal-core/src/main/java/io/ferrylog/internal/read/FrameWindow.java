@@ -4,7 +4,10 @@ import static io.ferrylog.internal.format.Frame.HEADER_BYTES;
 
 import io.ferrylog.error.WalIncompatibleException;
 import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.format.Features;
 import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.format.Packing;
+import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.runtime.ReadBuffers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -71,8 +74,12 @@ public final class FrameWindow implements AutoCloseable {
    * Returns whether there is a valid frame at an LSN.
    *
    * @param limitLsn where the frame must have ended; bytes beyond may change, and are not kept
+   * @param epoch any header of the LSN's epoch
    */
-  public boolean load(Chain chain, long lsn, long limitLsn, long salt) throws IOException {
+  @SuppressWarnings("ReferenceEquality") // Only a shortcut.
+  public boolean load(Chain chain, long lsn, long limitLsn, SegmentHeader epoch)
+      throws IOException {
+    long salt = epoch.salt();
     header = 0;
     if (!covers(lsn, HEADER_BYTES) && !fill(chain, lsn, HEADER_BYTES, limitLsn)) {
       return false;
@@ -91,11 +98,18 @@ public final class FrameWindow implements AutoCloseable {
           (covers(lsn, frameBytes) || fill(chain, lsn, frameBytes, limitLsn))
               && verifyInWindow(lsn, salt);
     }
-    if (valid && (header & Integer.toUnsignedLong(Frame.UNKNOWN_FLAGS)) != 0) {
+    boolean isUsual = epoch.packing() == Packing.PLAIN && (flags() & Frame.PACKED) == 0;
+    return valid && (isUsual || admitsFlags(lsn, epoch));
+  }
+
+  /** Flags that do not fit the epoch are damage, but format 1 had kept them for later versions. */
+  private boolean admitsFlags(long lsn, SegmentHeader epoch) throws WalIncompatibleException {
+    boolean admits = epoch.packing().admits(flags());
+    if (!admits && epoch.packing().features() == Features.NONE) {
       throw new WalIncompatibleException(
           "The record at LSN " + lsn + " uses a feature of a newer Ferrylog. Use that to read it");
     }
-    return valid;
+    return admits;
   }
 
   private boolean verifyInWindow(long lsn, long salt) {
@@ -190,15 +204,26 @@ public final class FrameWindow implements AutoCloseable {
     return frameBytes() - HEADER_BYTES;
   }
 
+  int flags() {
+    return Frame.flags(header);
+  }
+
+  /** Returns whether the last frame's payload is offered, and has to be unpacked. */
+  boolean isPacked() {
+    return (flags() & Frame.PACKED) != 0 && keepsPayloads;
+  }
+
   public boolean isSkip() {
-    return (Frame.flags(header) & Frame.SKIP) != 0;
+    return (flags() & Frame.SKIP) != 0;
   }
 
   public boolean endsBatch() {
-    return (Frame.flags(header) & Frame.BATCH_CONTINUES) == 0;
+    return (flags() & Frame.BATCH_CONTINUES) == 0;
   }
 
-  /** Returns a read-only, big-endian view that is set to the last frame's payload. */
+  /**
+   * Returns a read-only, big-endian view that is set to the last frame's payload, as it is stored.
+   */
   ByteBuffer payload() {
     boolean inWindow = frameBytes() <= bytes.capacity();
     int offset = inWindow ? payloadOffset : 0;

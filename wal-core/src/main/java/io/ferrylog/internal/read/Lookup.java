@@ -19,10 +19,11 @@ public final class Lookup {
       if (!found) {
         throw Positions.pastEnd(lsn, frames.seenEndLsn());
       }
+      frames.unpack();
       if (window.isSkip()) {
         throw Positions.notARecord(lsn);
       }
-      ByteBuffer payload = window.payload();
+      ByteBuffer payload = frames.payload();
       return ByteBuffer.allocate(payload.remaining()).put(payload).flip();
     }
   }

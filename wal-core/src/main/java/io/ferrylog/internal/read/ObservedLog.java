@@ -12,6 +12,9 @@ import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
 import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.packing.Keys;
+import io.ferrylog.internal.packing.Needs;
+import io.ferrylog.internal.packing.Packer;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,6 +34,7 @@ public final class ObservedLog implements ReadableLog, Closeable {
 
   private final LogDirectory directory;
   private final SegmentReader segments;
+  private final Packer packer;
 
   /** Kept open so that no later file gets its identity, by which a replaced log is known. */
   private final DiskFile control;
@@ -42,7 +46,13 @@ public final class ObservedLog implements ReadableLog, Closeable {
 
   /** Throws {@link NoSuchFileException} if the directory holds no log. */
   public ObservedLog(LogDirectory directory) throws IOException {
+    this(directory, null);
+  }
+
+  /** As above. The keyring is not asked before a payload is. */
+  public ObservedLog(LogDirectory directory, Keys.@Nullable Source keyring) throws IOException {
     this.directory = directory;
+    this.packer = new Packer(directory, keyring);
     this.segments = SegmentReader.keepingNoFile(directory);
     directory.checkHoldsLog();
     this.survey = observe(directory, null);
@@ -138,6 +148,16 @@ public final class ObservedLog implements ReadableLog, Closeable {
     return directory;
   }
 
+  public Needs needs() {
+    Survey current = survey;
+    return new Needs(current.control().state(), current.chain());
+  }
+
+  @Override
+  public Packer packer() {
+    return packer;
+  }
+
   @Override
   public long endLsn() {
     return markLsn;
@@ -168,7 +188,8 @@ public final class ObservedLog implements ReadableLog, Closeable {
   @Override
   public void close() throws IOException {
     closed = true;
-    try (control) {
+    try (control;
+        packer) {
       segments.close();
     }
   }

@@ -3,6 +3,7 @@ package io.ferrylog.internal.read;
 import io.ferrylog.error.WalException;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.packing.Packer;
 import io.ferrylog.internal.runtime.Clock;
 import java.io.IOException;
 
@@ -18,6 +19,9 @@ public interface ReadableLog extends ByteSource {
 
   /** Throws if the log is closed or has failed. */
   void checkUsable() throws WalException;
+
+  /** Returns the codecs and keys for its payloads. */
+  Packer packer();
 
   /** Returns the clock that timeouts run on. */
   default Clock clock() {

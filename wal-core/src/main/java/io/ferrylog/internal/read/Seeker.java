@@ -4,6 +4,7 @@ import static io.ferrylog.internal.format.Frame.HEADER_BYTES;
 
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.format.SegmentHeader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -50,15 +51,15 @@ final class Seeker {
     if (lsn - knownLsn <= PROBE_BYTES) {
       return knownLsn;
     }
-    long salt = chain.segmentAt(knownLsn).salt();
+    SegmentHeader epoch = chain.segmentAt(knownLsn);
     long fromLsn = NOT_FOUND;
     for (long back = PROBE_BYTES; fromLsn == NOT_FOUND; back *= PROBE_SPREAD) {
-      fromLsn = lsn - back <= knownLsn ? knownLsn : probe(chain, lsn - back, salt);
+      fromLsn = lsn - back <= knownLsn ? knownLsn : probe(chain, lsn - back, epoch.salt());
     }
     long foundLsn = lsn - fromLsn <= PROBE_BYTES ? fromLsn : hop(chain, fromLsn, lsn);
     try (FrameWindow window = FrameWindow.forLookup(log, false)) {
       long endLsn = Math.min(log.endLsn(), chain.epochEndLsn(knownLsn));
-      return window.load(chain, foundLsn, endLsn, salt) ? foundLsn : knownLsn;
+      return window.load(chain, foundLsn, endLsn, epoch) ? foundLsn : knownLsn;
     }
   }
 

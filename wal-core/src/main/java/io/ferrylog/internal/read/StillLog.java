@@ -2,6 +2,7 @@ package io.ferrylog.internal.read;
 
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.packing.Packer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -11,6 +12,11 @@ public record StillLog(LogDirectory directory, ByteSource source, Chain chain, l
   @Override
   public void read(Chain current, long lsn, ByteBuffer target) throws IOException {
     source.read(current, lsn, target);
+  }
+
+  @Override
+  public Packer packer() {
+    throw new UnsupportedOperationException("This log's frames are only verified");
   }
 
   @Override

@@ -30,7 +30,7 @@ public final class Advance {
         Zeros zeros = new Zeros()) {
       LockedDirectory directory = mayCreate ? locker.createAndLock() : locker.lockExisting();
       Recovery recovery = new Recovery(directory, SETTINGS, zeros, Clock.SYSTEM);
-      try (SegmentStore store = recovery.run(mayCreate).store()) {
+      try (SegmentStore store = recovery.runWithoutKeys(mayCreate).store()) {
         long nextLsn = store.chain().head().baseLsn();
         if (nextLsn <= pastLsn) {
           store.spares().takeFile().close();

@@ -144,7 +144,11 @@ public record BaseBackup(LogDirectory directory, ControlState state, Chain chain
     SortedMap<String, Long> holds = new TreeMap<>(claims.holds());
     holds.replaceAll((name, lsn) -> inHistory(lsn));
     return new Claims(
-        inHistory(claims.releasedLsn()), inHistory(claims.redoLsn()), claims.checkpoint(), holds);
+        inHistory(claims.releasedLsn()),
+        inHistory(claims.redoLsn()),
+        claims.checkpoint(),
+        claims.isEncrypted(),
+        holds);
   }
 
   /** A position past its last record is in an epoch of its own, which the archive may not have. */

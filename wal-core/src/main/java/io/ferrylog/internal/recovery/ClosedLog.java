@@ -10,7 +10,9 @@ import io.ferrylog.internal.directory.SegmentReader;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
+import io.ferrylog.internal.format.Features;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.Packing;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.format.SegmentHeader.Beginning;
 import io.ferrylog.internal.format.SegmentHeader.Parent;
@@ -31,6 +33,7 @@ import java.util.List;
  * @param lastSequence the new segment is numbered above this
  * @param reachedLsn the new epoch starts well above this
  * @param beginning when the end was chosen, and what the archive has yet to learn was removed
+ * @param packing that of the new epoch
  */
 record ClosedLog(
     Chain chain,
@@ -38,7 +41,8 @@ record ClosedLog(
     ControlState state,
     long lastSequence,
     long reachedLsn,
-    Beginning beginning) {
+    Beginning beginning,
+    Packing packing) {
   ClosedLog(Chain chain, long endLsn, ControlState state, long lastSequence, long reachedLsn) {
     this(
         chain,
@@ -46,7 +50,14 @@ record ClosedLog(
         state,
         lastSequence,
         reachedLsn,
-        new Beginning(Clock.SYSTEM.currentTimeMillis(), chain.removedAt(endLsn, endLsn, 0)));
+        new Beginning(Clock.SYSTEM.currentTimeMillis(), chain.removedAt(endLsn, endLsn, 0)),
+        Packing.afterLastOf(chain.segments()));
+  }
+
+  /** Returns this for a log whose chain lacks some of these segments. */
+  ClosedLog packedAfter(List<SegmentHeader> segments) {
+    return new ClosedLog(
+        chain, endLsn, state, lastSequence, reachedLsn, beginning, Packing.afterLastOf(segments));
   }
 
   /** Returns this with a note that the bytes from its end to an LSN are no other history. */
@@ -60,7 +71,7 @@ record ClosedLog(
   }
 
   private ClosedLog with(Beginning other) {
-    return new ClosedLog(chain, endLsn, state, lastSequence, reachedLsn, other);
+    return new ClosedLog(chain, endLsn, state, lastSequence, reachedLsn, other, packing);
   }
 
   /** Returns the segments that hold the records which are kept. */
@@ -101,14 +112,15 @@ record ClosedLog(
     Start start = new Start(chain.startLsn(), 0, 0);
     ControlState unarchived = state.next(state.epoch(), state.durableLsn(), start, state.claims());
     return segments.isEmpty()
-        ? new ClosedLog(chain, endLsn, unarchived, sequence, reachedLsn, beginning)
+        ? new ClosedLog(chain, endLsn, unarchived, sequence, reachedLsn, beginning, packing)
         : new ClosedLog(
             new Chain(segments, chain.startLsn()),
             chain.backward(endLsn),
             unarchived,
             sequence,
             reachedLsn,
-            beginning);
+            beginning,
+            packing);
   }
 
   private void copySegments(LogDirectory from, ClosedLog copy, LogDirectory to) throws IOException {
@@ -153,7 +165,7 @@ record ClosedLog(
     long baseLsn = Lsns.nextEpochBase(reachedLsn);
     SegmentHeader head =
         SegmentHeader.startingEpoch(
-            state, lastSequence + 1, baseLsn, Lsns.BLOCK_BYTES, parent, beginning);
+            state, lastSequence + 1, baseLsn, Lsns.BLOCK_BYTES, parent, beginning, packing);
     directory.writeFile(directory.segment(head.sequence()), head.encode());
     directory.sync();
     return head;
@@ -164,7 +176,7 @@ record ClosedLog(
     List<SegmentHeader> kept = keptSegments();
     long firstSequence = (kept.isEmpty() ? head : kept.get(0)).sequence();
     Start start = new Start(chain.startLsn(), firstSequence, state.start().archivedSequence());
-    ControlFile.create(
-        directory, state.next(Epoch.startingWith(head), head.baseLsn(), start, state.claims()));
+    ControlState next = state.next(Epoch.startingWith(head), head.baseLsn(), start, state.claims());
+    ControlFile.create(directory, next.using(Features.of(chain.segments()) | packing.features()));
   }
 }

@@ -22,8 +22,7 @@ final class FrameWalk implements AutoCloseable {
   /** Passes one frame, and returns false if there is no valid one. */
   boolean step(Chain chain) throws IOException {
     long frameLsn = chain.forward(lsn);
-    long salt = chain.segmentAt(frameLsn).salt();
-    if (!window.load(chain, frameLsn, chain.epochEndLsn(frameLsn), salt)) {
+    if (!window.load(chain, frameLsn, chain.epochEndLsn(frameLsn), chain.segmentAt(frameLsn))) {
       window.forget();
       return false;
     }

@@ -8,6 +8,9 @@ import io.ferrylog.internal.directory.SegmentReader;
 import io.ferrylog.internal.directory.Survey;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.Packing;
+import io.ferrylog.internal.packing.Needs;
+import io.ferrylog.internal.packing.Packer;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.StillLog;
 import io.ferrylog.internal.runtime.Clock;
@@ -20,6 +23,7 @@ import io.ferrylog.internal.store.SegmentStore;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a locked directory from whatever state it was left in to the start of a new epoch.
@@ -33,6 +37,7 @@ import java.util.UUID;
  *     file<td>throw, with no file changed
  * <tr><td>spare<td>a file that is off the chain<td>reuse or remove
  * <tr><td>not ours<td>another log's segment; a newer format<td>throw, with no file changed
+ * <tr><td>unreadable<td>records whose key or codec is missing<td>throw, with no file changed
  * <tr><td>stranger<td>any other name<td>leave alone
  * </table>
  *
@@ -63,21 +68,58 @@ public final class Recovery {
     this.settings = settings;
   }
 
-  /** The caller closes the store. */
-  public Recovered run(boolean mayCreate) throws IOException {
+  /**
+   * Begins an epoch that is packed like this, once the packer has all that the log's readers need.
+   * The caller closes the store.
+   */
+  public Recovered run(boolean mayCreate, Packer packer, Packing packing) throws IOException {
+    Survey survey = survey(mayCreate);
+    if (!packing.isEncrypted() || survey.control().state().isEncrypted() || isNew(survey)) {
+      return recover(survey, packer, packing);
+    }
+    // Encryption is being turned on. The tail may be in the ring, which has to go before that.
+    Recovered plain = recover(survey, packer, packingOfEmptyEpoch(survey));
+    plain.store().close();
+    Scrub.run(directory, plain.store().chain());
+    Survey scrubbed = Survey.take(directory, ControlFile.read(directory));
+    return new Recovered(recover(scrubbed, packer, packing).store(), plain.findings());
+  }
+
+  /** Begins an epoch in which nothing is to be appended. The caller closes the store. */
+  Recovered runWithoutKeys(boolean mayCreate) throws IOException {
+    Survey survey = survey(mayCreate);
+    return recover(survey, null, packingOfEmptyEpoch(survey));
+  }
+
+  private static Packing packingOfEmptyEpoch(Survey survey) {
+    return Packing.afterLastOf(survey.chain().segments());
+  }
+
+  private static boolean isNew(Survey survey) {
+    return survey.chain().segments().isEmpty();
+  }
+
+  private Survey survey(boolean mayCreate) throws IOException {
     if (mayCreate && !directory.holdsLog()) {
       ControlFile.create(directory, ControlState.ofNewLog(UUID.randomUUID()));
     }
     Survey survey = Survey.take(directory, directory.claim());
-    if (!mayCreate && survey.chain().segments().isEmpty()) {
+    if (!mayCreate && isNew(survey)) {
       throw directory.noLog(); // Its creation was cut short.
     }
+    return survey;
+  }
+
+  private Recovered recover(Survey survey, @Nullable Packer packer, Packing packing)
+      throws IOException {
     WriteModes modes = WriteModes.find(directory, settings);
     try (Resources resources = new Resources()) {
+      IoTask.Body<SegmentStore> newStore =
+          () ->
+              resources.add(
+                  new SegmentStore(directory, settings, modes, survey, packing, zeros, clock));
       Recovered recovered =
-          survey.chain().segments().isEmpty()
-              ? create(survey, modes, resources)
-              : resume(survey, modes, resources);
+          isNew(survey) ? create(newStore.call()) : resume(survey, packer, newStore);
       recovered.store().discardLeftovers();
       resources.disown();
       return recovered;
@@ -86,10 +128,7 @@ public final class Recovery {
     }
   }
 
-  private Recovered create(Survey survey, WriteModes modes, Resources resources)
-      throws IOException {
-    SegmentStore store =
-        resources.add(new SegmentStore(directory, settings, modes, survey, zeros, clock));
+  private Recovered create(SegmentStore store) throws IOException {
     if (settings.archives()) {
       store.renumberSpares(); // The archive may be another log's, if a volume is not mounted.
     }
@@ -97,7 +136,8 @@ public final class Recovery {
     return new Recovered(store, new Findings(true, Lsns.FIRST, 0, 0, 0, 0));
   }
 
-  private Recovered resume(Survey survey, WriteModes modes, Resources resources)
+  private Recovered resume(
+      Survey survey, @Nullable Packer packer, IoTask.Body<SegmentStore> newStore)
       throws IOException {
     Chain chain = survey.chain();
     long markLsn = survey.control().markLsn();
@@ -110,9 +150,12 @@ public final class Recovery {
         ForwardCursor.verify(new StillLog(directory, files::read, chain, markLsn), knownLsn);
       }
       findings = findEnd(chain, markLsn, tail);
+      if (packer != null) {
+        packer.prepareToRead(new Needs(survey.control().state(), chain), findings.endLsn());
+      }
 
       // Nothing has been changed so far.
-      store = resources.add(new SegmentStore(directory, settings, modes, survey, zeros, clock));
+      store = newStore.call();
       new TailRewrite(store, tail, markLsn, findings.endLsn()).run();
     }
     long reachedLsn = Math.max(findings.endLsn(), store.chain().head().baseLsn());

@@ -12,6 +12,7 @@ import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
+import io.ferrylog.internal.format.Features;
 import io.ferrylog.internal.format.SegmentHeader;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -229,8 +230,10 @@ public final class Restore {
     }
     Start start = new Start(chain.startLsn(), 0, 0);
     Claims claims = backup == null ? Claims.NONE : backup.claims();
+    long features = backup == null ? Features.NONE : backup.state().features();
     ControlState state =
-        new ControlState(chain.head().logId(), 0, new Epoch(epoch, 0, 0), 0, start, claims);
+        new ControlState(
+            chain.head().logId(), 0, new Epoch(epoch, 0, 0), 0, start, claims, features);
     return new ClosedLog(chain, endLsn, state, lastSequence, reachedLsn);
   }
 

@@ -12,6 +12,7 @@ import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
+import io.ferrylog.internal.format.Features;
 import io.ferrylog.internal.format.SegmentHeader;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -93,7 +94,8 @@ final class ValidPrefix {
         headers.stream()
             .mapToLong(SegmentHeader::fullLsn)
             .reduce(Math.max(endLsn, markLsn()), Math::max);
-    return new ClosedLog(chain, endLsn, state, lastSequence(state), reachedLsn);
+    return new ClosedLog(chain, endLsn, state, lastSequence(state), reachedLsn)
+        .packedAfter(state.isEncrypted() ? headers : List.of());
   }
 
   /** Counts the names that lost files had, and those that the archive may have. */
@@ -116,7 +118,8 @@ final class ValidPrefix {
     SegmentHeader oldest = headers.get(0);
     long epoch = headers.stream().mapToLong(SegmentHeader::epoch).reduce(0, Math::max);
     Start start = new Start(oldest.firstFrameLsn(), oldest.sequence(), 0);
-    return new ControlState(oldest.logId(), 0, new Epoch(epoch, 0, 0), 0, start, Claims.NONE);
+    return new ControlState(
+        oldest.logId(), 0, new Epoch(epoch, 0, 0), 0, start, Claims.NONE, Features.of(headers));
   }
 
   /** Where two segments claim one parent, the later epoch has replaced the earlier. */

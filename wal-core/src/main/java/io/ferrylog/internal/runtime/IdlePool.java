@@ -1,6 +1,7 @@
 package io.ferrylog.internal.runtime;
 
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +56,16 @@ public final class IdlePool<T> {
         // Two threads may fill one place at once. That drops an object, and never shares one.
         places.setRelease(index, idle);
         return;
+      }
+    }
+  }
+
+  /** Takes out the objects that are idle now. */
+  public void drain(Consumer<T> disposal) {
+    for (int place = 0; place < PLACES; place++) {
+      T idle = places.getAndSet(indexOf(place), null);
+      if (idle != null) {
+        disposal.accept(idle);
       }
     }
   }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -136,6 +137,15 @@ public final class Units {
 
   private static boolean isUnlimited(String text) {
     return List.of("none", "unlimited").contains(normalize(text));
+  }
+
+  /** Reads the name of one of an enum's constants, in any case. */
+  public static <E extends Enum<E>> E parseName(String text, E[] constants) {
+    List<String> names = Stream.of(constants).map(one -> normalize(one.name())).toList();
+    if (!names.contains(normalize(text))) {
+      throw isNot(text, "one of " + String.join(", ", names));
+    }
+    return constants[names.indexOf(normalize(text))];
   }
 
   /** Reads an LSN, also with the word and the punctuation that it has in a message. */

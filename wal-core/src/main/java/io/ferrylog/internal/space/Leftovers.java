@@ -33,9 +33,11 @@ public final class Leftovers {
 
   private final LogDirectory directory;
   private final LentFiles lent;
+  private final boolean isEncrypted;
   private final Deque<Leftover> waiting = new ArrayDeque<>();
 
-  public Leftovers(LogDirectory directory, LentFiles lent) {
+  public Leftovers(LogDirectory directory, LentFiles lent, boolean isEncrypted) {
+    this.isEncrypted = isEncrypted;
     this.directory = directory;
     this.lent = lent;
   }
@@ -49,6 +51,11 @@ public final class Leftovers {
 
   public boolean isEmpty() {
     return waiting.isEmpty();
+  }
+
+  /** An archiver may still read a lent file, and an encrypted log must not keep a plain one. */
+  public boolean mayReuse(SegmentFile file) {
+    return !lent.contains(file.sequence()) && !(isEncrypted && file.wasPlain());
   }
 
   /** Reuses or deletes each, and keeps for later those for which that is refused. */
@@ -72,10 +79,10 @@ public final class Leftovers {
   }
 
   private boolean tryReuse(Leftover leftover, Reuse reuse) throws IOException {
-    SegmentFile file =
-        lent.contains(leftover.sequence) ? null : SegmentFile.read(directory, leftover.sequence);
+    SegmentFile file = SegmentFile.read(directory, leftover.sequence);
     try {
       return file != null
+          && mayReuse(file)
           && (leftover.wasFull || !file.isHollow())
           && reuse.tryReuse(directory.segment(leftover.sequence), file);
     } catch (DiskFullException | NoSuchFileException e) {

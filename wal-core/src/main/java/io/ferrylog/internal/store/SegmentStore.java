@@ -16,6 +16,7 @@ import io.ferrylog.internal.format.ControlState.Claims;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.Packing;
 import io.ferrylog.internal.format.RemovedRange;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.runtime.Clock;
@@ -55,6 +56,7 @@ public final class SegmentStore implements Closeable {
   private final LockedDirectory directory;
   private final StoreSettings settings;
   private final WriteModes modes;
+  private final Packing packing;
   private final Clock clock;
   private final Timeline timeline;
   private final AtomicReference<Chain> chain;
@@ -70,25 +72,32 @@ public final class SegmentStore implements Closeable {
   private volatile long reserveBytes;
   private volatile long losslessFromLsn;
 
-  /** Takes charge of a directory that has been surveyed under its lock. */
+  /**
+   * Takes charge of a directory that has been surveyed under its lock. Its new epochs are packed
+   * like this.
+   */
   public SegmentStore(
       LockedDirectory directory,
       StoreSettings settings,
       WriteModes modes,
       Survey survey,
+      Packing packing,
       Zeros zeros,
       Clock clock)
       throws IOException {
     this.directory = directory;
     this.settings = settings;
     this.modes = modes;
+    this.packing = packing;
     this.clock = clock;
     this.timeline = new Timeline(clock, settings.archives());
     this.load = new LoadGauge(settings.bulkBytes());
     this.chain = new AtomicReference<>(survey.chain());
     this.spares = resources.add(new SparePool(directory, settings, modes));
     this.lent = new LentFiles(directory);
-    this.leftovers = new Leftovers(directory, lent);
+    this.leftovers =
+        new Leftovers(
+            directory, lent, packing.isEncrypted() || survey.control().state().isEncrypted());
     long lastSequence = survey.files().isEmpty() ? 0 : survey.files().lastKey();
     this.maker =
         resources.add(
@@ -98,7 +107,7 @@ public final class SegmentStore implements Closeable {
     this.reader = resources.add(new SegmentReader(directory));
     long headSequence = chain().segments().isEmpty() ? 0 : chain().head().sequence();
     for (SegmentFile file : survey.offChain().values()) {
-      if (file.sequence() <= headSequence || lent.contains(file.sequence()) || !maker.adopt(file)) {
+      if (file.sequence() <= headSequence || !leftovers.mayReuse(file) || !maker.adopt(file)) {
         leftovers.add(file.sequence(), false);
       }
     }
@@ -227,7 +236,8 @@ public final class SegmentStore implements Closeable {
             baseLsn,
             spare.capacityBytes(),
             old.linkAt(endLsn),
-            new SegmentHeader.Beginning(clock.currentTimeMillis(), removed));
+            new SegmentHeader.Beginning(clock.currentTimeMillis(), removed),
+            packing);
     Chain next = old.continuedBy(head);
     int kept = next.segments().size() - 1;
     SegmentHeader last = kept > 0 ? next.segments().get(kept - 1) : null;
@@ -243,7 +253,10 @@ public final class SegmentStore implements Closeable {
       }
       long firstSequence = next.segments().get(0).sequence();
       Start start = new Start(old.startLsn(), firstSequence, state.start().archivedSequence());
-      control.update(state.next(Epoch.startingWith(head), baseLsn, start, state.claims()));
+      control.update(
+          state
+              .next(Epoch.startingWith(head), baseLsn, start, state.claims())
+              .using(packing.features()));
       if (losslessFromLsn == 0 || endLsn < durableLsn) {
         losslessFromLsn = baseLsn; // before the chain that has the gap
       }

@@ -19,7 +19,9 @@ final class Fetcher implements AutoCloseable {
   private final WalView log;
   private @Nullable WalReader reader;
 
-  /** About where the last entry ended. */
+  private long lastLsn;
+
+  /** About where the last entry ended. If it was compressed, that was sooner. */
   private long endLsn;
 
   Fetcher(WalView log) {
@@ -29,11 +31,12 @@ final class Fetcher implements AutoCloseable {
   /** Returns an entry, whose data is valid until the next call. */
   Change fetch(StreamState.Address address) throws IOException {
     long lsn = address.lsn();
-    ByteBuffer record = lsn >= endLsn && lsn - endLsn <= NEAR_BYTES ? readThrough(lsn) : null;
+    ByteBuffer record = lsn > lastLsn && lsn - endLsn <= NEAR_BYTES ? readThrough(lsn) : null;
     if (record == null) {
       close();
       record = log.read(lsn);
     }
+    lastLsn = lsn;
     endLsn = reader != null ? reader.nextLsn() : lsn + record.remaining();
     return entryAt(address, record, log);
   }

@@ -31,10 +31,10 @@ record IndexChunk(long previousLsn, long savedLsn, ByteBuffer items) {
     return new IndexChunk(Varints.get(record), Varints.get(record), record);
   }
 
-  ByteBuffer[] parts() {
-    ByteBuffer header = ByteBuffer.allocate(32).put(Kind.INDEX.code());
-    Varints.put(Signature.put(header), previousLsn);
-    return new ByteBuffer[] {Varints.put(header, savedLsn).flip(), items};
+  ByteBuffer encode() {
+    ByteBuffer record = ByteBuffer.allocate(32 + items.remaining()).put(Kind.INDEX.code());
+    Varints.put(Signature.put(record), previousLsn);
+    return Varints.put(record, savedLsn).put(items.duplicate()).flip();
   }
 
   /** Takes the next item out, or returns null after the last. */

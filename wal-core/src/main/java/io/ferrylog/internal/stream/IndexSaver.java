@@ -104,11 +104,11 @@ final class IndexSaver {
     }
 
     void writeChunk() throws WalException {
-      ByteBuffer[] parts =
-          new IndexChunk(previousLsn, savedLsn, ByteBuffer.wrap(items.toByteArray())).parts();
-      previousLsn = wal.append(parts);
-      Place place = Place.of(previousLsn, parts[0].remaining() + parts[1].remaining());
-      chunks.add(new Anchorage.Saved(place, savedLsn));
+      IndexChunk chunk =
+          new IndexChunk(previousLsn, savedLsn, ByteBuffer.wrap(items.toByteArray()));
+      long[] lsns = wal.appendAllWithEnd(List.of(chunk.encode()));
+      previousLsn = lsns[0];
+      chunks.add(new Anchorage.Saved(Place.between(lsns[0], lsns[1]), savedLsn));
       items.reset();
     }
   }

@@ -23,6 +23,8 @@ final class Journal {
   private final Wal wal;
   private final StreamTable table;
   private final Ration ration;
+  private final Ration growth;
+  private final boolean isPacked;
   private final AtomicLong deadBytes = new AtomicLong();
 
   /** Stored before the log is told, which takes a call that the stack may have no room for. */
@@ -30,7 +32,9 @@ final class Journal {
 
   Journal(Wal wal, StreamTable table, Sizes sizes) {
     this.ration = new Ration(sizes.headroomBytes() / 8);
+    this.growth = new Ration(sizes.headroomBytes() / 4);
     this.wal = wal;
+    this.isPacked = sizes.isPacked();
     this.table = table;
   }
 
@@ -39,6 +43,12 @@ final class Journal {
     return deadBytes.get();
   }
 
+  /** Returns that of copies which are larger than their originals. */
+  Ration growth() {
+    return growth;
+  }
+
+  /** Returns that of the application's changes. */
   Ration ration() {
     return ration;
   }
@@ -56,18 +66,15 @@ final class Journal {
   int write(StreamState stream, Change change, WalAppender appender, Patience patience)
       throws WalException {
     checkSound();
-    ByteBuffer[] parts = change.parts();
-    int length = parts[0].remaining() + parts[1].remaining();
+    ByteBuffer[] parts = isPacked ? new ByteBuffer[] {change.encode()} : change.parts();
     try {
-      long lsn =
-          patience.isEndless() ? appender.append(parts) : appender.tryAppend(parts, Duration.ZERO);
-      if (lsn == Wal.NO_LSN) {
+      Place place = append(parts, appender, patience);
+      if (place == null) {
         return 0;
       }
-      Place place = Place.of(lsn, length);
       table.apply(stream, change, place);
-      if (change.kind() == Kind.ENTRY) {
-        ration.refill();
+      if (appender instanceof Wal) {
+        noteOrdinaryRoom();
       }
       return place.bytes();
     } catch (InterruptedException e) {
@@ -93,10 +100,10 @@ final class Journal {
         plan.keepsNoMore() && (!ration.isUsedUp() || (isLastResort && plan.halvesAStream()));
     try {
       long[] lsns = records.isEmpty() ? new long[0] : append(records, mayUseHeadroom, patience);
-      for (int i = 0; i < lsns.length; i++) {
-        apply(plan.steps().get(i), Place.of(lsns[i], records.get(i).remaining()));
+      for (int i = 0; i + 1 < lsns.length; i++) {
+        apply(plan.steps().get(i), Place.between(lsns[i], lsns[i + 1]));
       }
-      return lsns.length == records.size();
+      return lsns.length > 0 || records.isEmpty();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return false;
@@ -107,12 +114,31 @@ final class Journal {
     }
   }
 
+  private void noteOrdinaryRoom() {
+    ration.refill();
+    growth.refill();
+  }
+
+  /** Only a packed record's size has to be asked for, which takes it in one piece. */
+  private @Nullable Place append(ByteBuffer[] parts, WalAppender appender, Patience patience)
+      throws WalException, InterruptedException {
+    if (isPacked) {
+      long[] lsns =
+          append(List.of(parts), appender, patience.isEndless() ? patience : Patience.ofNanos(0));
+      return lsns.length == 0 ? null : Place.between(lsns[0], lsns[1]);
+    }
+    long lsn =
+        patience.isEndless() ? appender.append(parts) : appender.tryAppend(parts, Duration.ZERO);
+    return lsn == Wal.NO_LSN ? null : Place.of(lsn, parts[0].remaining() + parts[1].remaining());
+  }
+
+  /** Returns the LSNs and their end, or none if a call with a timeout found no room. */
   private long[] append(List<ByteBuffer> records, boolean mayUseHeadroom, Patience patience)
       throws WalException, InterruptedException {
     try {
       long[] lsns = append(records, wal, patience);
       if (lsns.length > 0) {
-        ration.refill();
+        noteOrdinaryRoom();
       }
       if (lsns.length > 0 || !mayUseHeadroom || !wal.stats().full()) {
         return lsns;
@@ -123,8 +149,8 @@ final class Journal {
       }
     }
     long[] lsns = append(records, wal.usingHeadroom(), patience);
-    for (int i = 0; i < lsns.length; i++) {
-      ration.noteUse(lsns[i], Place.of(lsns[i], records.get(i).remaining()).bytes());
+    if (lsns.length > 0) {
+      ration.noteUse(lsns[records.size() - 1], lsns[records.size()] - lsns[0]);
     }
     return lsns;
   }
@@ -133,8 +159,8 @@ final class Journal {
       throws WalException, InterruptedException {
     Duration wait = Duration.ofNanos(Math.min(patience.nanosLeft(), MAX_WAIT_IN_TURN_NANOS));
     return patience.isEndless()
-        ? appender.appendAll(records)
-        : appender.tryAppendAll(records, wait);
+        ? appender.appendAllWithEnd(records)
+        : appender.tryAppendAllWithEnd(records, wait);
   }
 
   private void apply(Plan.Step step, Place place) {

@@ -1,5 +1,6 @@
 package io.ferrylog.internal.stream;
 
+import io.ferrylog.Keyring;
 import io.ferrylog.Wal;
 import io.ferrylog.WalView;
 import io.ferrylog.error.LsnUnavailableException;
@@ -9,6 +10,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Streams in a log that another process may be writing. Each look first catches up with it. */
 public final class ObservedStreams implements StreamLog {
@@ -26,8 +28,8 @@ public final class ObservedStreams implements StreamLog {
     this.replay = whileNotOvertaken(() -> Replay.of(log).checkWhole());
   }
 
-  public static ObservedStreams open(Path directory) throws IOException {
-    WalView log = Wal.openReadOnly(directory);
+  public static ObservedStreams open(Path directory, @Nullable Keyring keys) throws IOException {
+    WalView log = openLog(directory, keys);
     try {
       return new ObservedStreams(log);
     } catch (IOException | RuntimeException | Error e) {
@@ -37,7 +39,12 @@ public final class ObservedStreams implements StreamLog {
     }
   }
 
-  static <T> T whileNotOvertaken(IoTask.Body<T> load) throws IOException {
+  public static WalView openLog(Path directory, @Nullable Keyring keys) throws IOException {
+    return keys == null ? Wal.openReadOnly(directory) : Wal.openReadOnly(directory, keys);
+  }
+
+  /** Repeats a read of the whole log, whose start the writer may free under it. */
+  public static <T> T whileNotOvertaken(IoTask.Body<T> load) throws IOException {
     for (int attempt = 1; ; attempt++) {
       try {
         return load.call();

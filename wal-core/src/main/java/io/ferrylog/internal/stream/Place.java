@@ -12,6 +12,11 @@ record Place(long lsn, int bytes) {
 
   static final int FRAME_BYTES = 8;
 
+  static Place between(long lsn, long endLsn) {
+    return new Place(lsn, (int) (endLsn - lsn));
+  }
+
+  /** For a record that is neither compressed nor encrypted. */
   static Place of(long lsn, int payloadBytes) {
     return new Place(lsn, FRAME_BYTES + payloadBytes);
   }

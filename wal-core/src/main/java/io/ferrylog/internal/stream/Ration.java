@@ -3,9 +3,9 @@ package io.ferrylog.internal.stream;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The share of the headroom that the application's changes may take on a full log. The rest is for
- * the reclaimer: if truncations left it no room for its copies, nothing could ever be freed. Any
- * thread may call it.
+ * A share of the headroom of a full log. Whatever takes some and does not give it back has one: if
+ * no room were left for copies and for a deletion, nothing could ever be freed. Any thread may call
+ * it.
  */
 final class Ration {
   private final long maxBytes;
@@ -16,7 +16,7 @@ final class Ration {
     this.maxBytes = maxBytes;
   }
 
-  /** Returns whether the last change had to use the headroom. */
+  /** Returns whether any was taken since the last ordinary append. */
   boolean isInUse() {
     return usedBytes.get() > 0;
   }

@@ -1,22 +1,11 @@
 package io.ferrylog.internal.stream;
 
 import io.ferrylog.Wal;
-import io.ferrylog.error.WalException;
 import io.ferrylog.error.WalFullException;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 
-/**
- * Moves the front of the log. In each step it copies to the end whatever is still needed before the
- * new front, and then stores the {@link Anchor}. That makes the copies durable, and the truncations
- * that spared it others, before it frees anything. For one thread at a time.
- */
+/** Decides when the front of the log moves, and how far. For one thread at a time. */
 final class Reclaimer {
-  private record Old(StreamState stream, StreamState.Address address) {}
 
   private final Wal wal;
   private final StreamTable table;
@@ -24,7 +13,7 @@ final class Reclaimer {
   private final Anchorage anchorage;
   private final Sizes sizes;
   private final ReclaimPolicy policy;
-  private final AtomicLong movedBytes = new AtomicLong();
+  private final Mover mover;
 
   /** The journal's count of dead bytes from which on a pass is due. */
   private volatile long dueDeadBytes;
@@ -35,6 +24,7 @@ final class Reclaimer {
     this.journal = journal;
     this.anchorage = anchorage;
     this.sizes = sizes;
+    this.mover = new Mover(wal, table, journal, anchorage, sizes);
     this.policy = new ReclaimPolicy(wal, sizes);
     long liveBytes = table.all().stream().mapToLong(stream -> stream.summary().bytes()).sum();
     long indexBytes = anchorage.chunks().stream().mapToLong(Place::bytes).sum();
@@ -43,7 +33,7 @@ final class Reclaimer {
   }
 
   long movedBytes() {
-    return movedBytes.get();
+    return mover.movedBytes();
   }
 
   /** Returns whether enough has died since the last pass. Any thread may call it. */
@@ -69,7 +59,7 @@ final class Reclaimer {
               ? policy.chooseWhenFull(survey, journal.ration().isUsedUp())
               : policy.choose(survey);
       if (target != null) {
-        moveFront(survey.stepsTo(target, sizes.stepBytes()), upkeep);
+        mover.moveFront(survey.stepsTo(target, sizes.stepBytes()), true, upkeep);
       }
     } catch (WalFullException e) {
       policy.reset();
@@ -83,72 +73,17 @@ final class Reclaimer {
     }
   }
 
-  private void moveFront(List<Survey.Stop> steps, Upkeep upkeep) throws IOException {
-    Pacer pacer = new Pacer(wal, upkeep, steps.get(steps.size() - 1));
-    for (Survey.Stop step : steps) {
-      if (step.liveBytes() > 0) {
-        if (upkeep.isFull() && isKeptByOthers(wal)) {
-          return; // Copies would use up the headroom, and free nothing.
-        }
-        wal.sync(step.lsn()); // Only durable entries move: StreamState relies on that.
-        copyBefore(step.lsn(), pacer);
-      }
-      anchorage.moveFront(step.lsn());
-      upkeep.noteFreeing();
+  /** Moves the front to an LSN or a little further, whatever that costs. */
+  void moveFrontPast(long lsn, Upkeep upkeep) throws IOException {
+    upkeep.checkRunning();
+    long frontLsn = anchorage.anchor().frontLsn();
+    if (frontLsn < lsn) {
+      Survey survey = new Survey(wal, frontLsn, table, anchorage.chunks(), sizes.stepBytes() / 2);
+      mover.moveFront(survey.stepsTo(survey.firstFrom(lsn), sizes.stepBytes()), false, upkeep);
     }
-  }
-
-  /** Returns whether the archiver or a backup keeps what lies before the front. */
-  static boolean isKeptByOthers(Wal wal) {
-    return !wal.stats().retainedBy().equals("checkpoint");
-  }
-
-  private void copyBefore(long lsn, Pacer pacer) throws IOException {
-    List<Old> entries = new ArrayList<>();
-    for (StreamState stream : table.all()) {
-      stream.visit(place -> {}, run -> collect(stream, run, lsn, entries));
-      if (!stream.restateBefore(lsn).isEmpty()) {
-        pacer.pace(copy(stream, () -> stream.restateBefore(lsn)));
-      }
+    if (anchorage.anchor().frontLsn() < lsn) {
+      throw new WalFullException(
+          "The log in " + wal.directory() + " is full, and kept by its archiver or a backup", null);
     }
-    entries.sort(Comparator.comparingLong(old -> old.address().lsn()));
-    try (Fetcher fetcher = new Fetcher(wal)) {
-      for (Old old : entries) {
-        if (isStillThere(old)) {
-          Change moved = fetcher.fetch(old.address()).moved();
-          pacer.pace(copy(old.stream(), () -> isStillThere(old) ? List.of(moved) : List.of()));
-        }
-      }
-    }
-  }
-
-  private static void collect(StreamState stream, Run run, long beforeLsn, List<Old> entries) {
-    if (run.firstLsn() < beforeLsn) {
-      Run.Cursor cursor = run.cursorAt(run.firstIndex());
-      do {
-        entries.add(
-            new Old(stream, new StreamState.Address(stream.id(), cursor.index, cursor.lsn)));
-      } while (cursor.next() && cursor.lsn < beforeLsn);
-    }
-  }
-
-  private static boolean isStillThere(Old old) {
-    StreamState.Address now = old.stream().find(old.address().index());
-    return now != null && now.lsn() == old.address().lsn();
-  }
-
-  /** Writes records that are chosen in the stream's turn, and returns their size. */
-  private long copy(StreamState stream, Supplier<List<Change>> records) throws WalException {
-    long bytesBefore = movedBytes.get();
-    stream.turn.hold(
-        Patience.endless(),
-        () -> {
-          for (Change change : records.get()) {
-            movedBytes.addAndGet(
-                journal.write(stream, change, wal.usingHeadroom(), Patience.endless()));
-          }
-          return true;
-        });
-    return movedBytes.get() - bytesBefore;
   }
 }

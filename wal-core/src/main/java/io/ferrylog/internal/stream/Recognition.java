@@ -1,9 +1,11 @@
 package io.ferrylog.internal.stream;
 
-import io.ferrylog.Wal;
+import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
+import io.ferrylog.error.WalException;
 import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.error.WalKeyException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -28,7 +30,7 @@ public final class Recognition {
         if (isSigned(record)) {
           return true;
         }
-        bytes += Place.of(reader.lsn(), record.remaining()).bytes();
+        bytes += reader.nextLsn() - reader.lsn();
         if (log.startsAtFirstRecord() || Change.parseOrNull(record) == null) {
           break;
         }
@@ -56,11 +58,11 @@ public final class Recognition {
     }
   }
 
-  /** Refuses a plain log before it is opened for writing, which would start an epoch in it. */
-  static void checkBeforeOpening(Path directory) throws WalIncompatibleException {
-    try (WalView log = Wal.openReadOnly(directory)) {
+  /** Refuses a plain log, or a wrong key, before an opening or a salvage changes anything. */
+  static void checkBeforeOpening(Path directory, WalOptions options) throws WalException {
+    try (WalView log = ObservedStreams.openLog(directory, options.encryption().orElse(null))) {
       check(log);
-    } catch (WalIncompatibleException e) {
+    } catch (WalIncompatibleException | WalKeyException e) {
       throw e;
     } catch (IOException | UncheckedIOException e) {
       // There is no log yet, or the opening will say what is wrong with it.

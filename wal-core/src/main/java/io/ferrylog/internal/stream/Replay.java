@@ -68,9 +68,13 @@ final class Replay {
     long lsn = anchor.indexLsn();
     try {
       while (lsn >= anchor.frontLsn()) {
-        ByteBuffer record = log.read(lsn);
-        Place place = Place.of(lsn, record.remaining());
-        IndexChunk chunk = IndexChunk.parse(record);
+        Place place;
+        IndexChunk chunk;
+        try (WalReader reader = log.reader(lsn)) {
+          reader.next();
+          place = Place.between(lsn, reader.nextLsn());
+          chunk = IndexChunk.parse(Buffers.copyOf(reader.payload()));
+        }
         if (chunk.savedLsn() <= anchor.frontLsn()) {
           break;
         }
@@ -97,24 +101,23 @@ final class Replay {
     }
     try (WalReader reader = log.reader(position, endLsn)) {
       while (reader.next()) {
-        apply(reader.lsn(), reader.payload());
+        apply(reader.payload(), Place.between(reader.lsn(), reader.nextLsn()));
         position = reader.nextLsn();
       }
     }
     position = endLsn;
   }
 
-  private void apply(long lsn, ByteBuffer record) throws WalException {
+  private void apply(ByteBuffer record, Place place) throws WalException {
     try {
       if (Recognition.isSigned(record)) {
         isVouchedFor |=
             Kind.of(record) == Kind.FRONT && Front.parse(record).lsn() >= anchor.frontLsn();
       } else {
-        Place place = Place.of(lsn, record.remaining());
         apply(Change.parse(record), place);
       }
     } catch (RuntimeException e) {
-      throw foreign(lsn, e);
+      throw foreign(place.lsn(), e);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.ferrylog.internal.stream;
 
+import io.ferrylog.Compression;
 import io.ferrylog.WalOptions;
 import io.ferrylog.error.RecordTooLargeException;
 
@@ -15,6 +16,7 @@ import io.ferrylog.error.RecordTooLargeException;
  * @param saveBytes how far the log grows, at least, before the index is saved again
  * @param ordinaryBytes what the cap leaves for entries
  * @param maxPayloadBytes of an entry, or of a batch's entries together
+ * @param isPacked whether new records are compressed or encrypted, and so take another size
  */
 record Sizes(
     long headroomBytes,
@@ -23,7 +25,8 @@ record Sizes(
     long stepBytes,
     long saveBytes,
     long ordinaryBytes,
-    int maxPayloadBytes) {
+    int maxPayloadBytes,
+    boolean isPacked) {
   /** The log's own limit on a record, which has a header besides an entry's payload. */
   static final int MAX_RECORD_BYTES = 128 << 20;
 
@@ -47,7 +50,8 @@ record Sizes(
         least(segment / 2, headroom / 4, 4 << 20),
         least(segment, cap / 4, 16 << 20),
         cap - headroom,
-        Math.min(options.maxRecordBytes(), MAX_RECORD_BYTES - 64));
+        Math.min(options.maxRecordBytes(), MAX_RECORD_BYTES - 64),
+        options.compression() != Compression.NONE || options.encryption().isPresent());
   }
 
   private static long least(long first, long second, long third) {

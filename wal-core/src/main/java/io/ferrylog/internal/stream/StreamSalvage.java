@@ -1,5 +1,6 @@
 package io.ferrylog.internal.stream;
 
+import io.ferrylog.Compression;
 import io.ferrylog.SalvageReport;
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
@@ -18,10 +19,12 @@ public final class StreamSalvage {
   public record Result(SalvageReport log, boolean keptPrefix, SortedSet<String> shortened) {}
 
   public static Result run(Path directory, WalOptions options) throws IOException {
-    Sizes sizes = Sizes.of(options);
-    Recognition.checkBeforeOpening(directory);
+    WalOptions noCodec =
+        options.toBuilder().compression(Compression.NONE).build(); // which could be missing
+    Sizes sizes = Sizes.of(noCodec);
+    Recognition.checkBeforeOpening(directory, options);
     SalvageReport report = Wal.salvage(directory);
-    try (Wal wal = Wal.openExisting(directory, sizes.applyTo(options))) {
+    try (Wal wal = Wal.openExisting(directory, sizes.applyTo(noCodec))) {
       Replay replay = Replay.of(wal);
       StreamTable table = replay.table();
       Journal journal = new Journal(wal, table, sizes);

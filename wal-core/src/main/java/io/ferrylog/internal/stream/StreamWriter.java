@@ -122,7 +122,7 @@ public final class StreamWriter {
     long bytes = edits.stream().mapToLong(Edit::maxStoredBytes).sum();
     boolean isByCap = refusal.getCause() == null;
     boolean mayCome =
-        Reclaimer.isKeptByOthers(wal)
+        Mover.isKeptByOthers(wal)
             || (isByCap && wal.stats().retainedBytes() + bytes < sizes.ordinaryBytes());
     if (mayCome) {
       upkeep.awaitFreeing(upkeep.frees(), Patience.endless(), RELEASE_POLL_NANOS);

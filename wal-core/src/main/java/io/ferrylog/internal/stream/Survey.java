@@ -129,6 +129,11 @@ final class Survey {
     return best;
   }
 
+  /** Returns the first stop at or after an LSN that is not past the horizon. */
+  Stop firstFrom(long lsn) {
+    return stops.stream().filter(stop -> stop.lsn >= lsn).findFirst().orElseThrow();
+  }
+
   /** Returns the stops on the way to one, with about so many live bytes between any two. */
   List<Stop> stepsTo(Stop target, long stepBytes) {
     List<Stop> steps = new ArrayList<>();

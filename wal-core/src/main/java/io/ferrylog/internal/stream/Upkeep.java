@@ -25,6 +25,7 @@ final class Upkeep {
   private final Host host;
   private final Reclaimer reclaimer;
   private final IndexSaver saver;
+  private final Object passes = new Object();
   private final AtomicLong failures = new AtomicLong();
 
   /** The worker whose job the upkeep is. It is set under the monitor. */
@@ -167,7 +168,7 @@ final class Upkeep {
       long endLsn = wal.nextLsn();
       long freesBefore = frees;
       try {
-        pass(number != pressesServed);
+        alone(() -> pass(number != pressesServed));
       } catch (WalClosedException | WalFailedException e) {
         leave(worker);
         return;
@@ -181,6 +182,18 @@ final class Upkeep {
         pressesServed = number;
         notifyAll();
       }
+    }
+  }
+
+  /** Work with the reclaimer or the saver. */
+  interface Pass {
+    void run() throws IOException;
+  }
+
+  /** Runs it on this thread, between any others. */
+  void alone(Pass pass) throws IOException {
+    synchronized (passes) {
+      pass.run();
     }
   }
 

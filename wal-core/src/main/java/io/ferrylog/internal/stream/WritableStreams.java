@@ -37,11 +37,13 @@ public final class WritableStreams implements StreamLog, Tenant {
   private final Upkeep upkeep;
   private final StreamWriter writer;
   private final Closeable tenancy;
+  private final long openedLsn;
   private final AtomicBoolean closeCalled = new AtomicBoolean();
 
   private WritableStreams(Wal wal, Replay replay, Sizes sizes, Host host) throws IOException {
     this.wal = wal;
     this.table = replay.table();
+    this.openedLsn = wal.nextLsn();
     Journal journal = new Journal(wal, table, sizes);
     Anchorage anchorage = new Anchorage(wal, table, journal, replay.anchor(), replay.chunks());
     if (wal.lastCheckpoint().isEmpty()) {
@@ -59,7 +61,7 @@ public final class WritableStreams implements StreamLog, Tenant {
   public static WritableStreams open(Path directory, WalOptions options, Opening opening)
       throws IOException {
     Sizes sizes = Sizes.of(options);
-    Recognition.checkBeforeOpening(directory);
+    Recognition.checkBeforeOpening(directory, options);
     Wal wal = opening.open(directory, sizes.applyTo(options));
     try {
       Host host = new Host(wal.directory(), options.threadFactory().orElse(null), Clock.SYSTEM);
@@ -93,6 +95,11 @@ public final class WritableStreams implements StreamLog, Tenant {
 
   public StreamWriter writer() {
     return writer;
+  }
+
+  /** Frees all records of earlier openings, on this thread. */
+  public void rewriteOld() throws IOException {
+    upkeep.alone(() -> reclaimer.moveFrontPast(openedLsn, upkeep));
   }
 
   public long movedBytes() {
@@ -147,7 +154,7 @@ public final class WritableStreams implements StreamLog, Tenant {
       table.wakeAllTailers();
       upkeep.awaitStopped(Clock.FOREVER);
       if (!closeCalled.getAndSet(true)) {
-        saver.saveBeforeClosing();
+        upkeep.alone(saver::saveBeforeClosing);
       }
     } catch (WalClosedException e) {
       // Another thread's close has overtaken the save, which nothing depends on.

@@ -41,24 +41,30 @@ public final class IndependentReader {
   private final NavigableMap<Long, Segment> chainByBase = new TreeMap<>();
   private final List<Item> records = new ArrayList<>();
   private final List<Item> unfinishedBatch = new ArrayList<>();
+  private final Unpacking unpacking;
   private long lsn;
   private byte[] ring;
   private long splice = Long.MAX_VALUE;
 
-  private IndependentReader() {}
+  private IndependentReader(Unpacking unpacking) {
+    this.unpacking = unpacking;
+  }
 
   /** Returns what recovery would find in a directory, given each file's bytes by its name. */
-  public static Log read(Map<String, byte[]> files) {
+  public static Log read(Map<String, byte[]> files, Unpacking unpacking) {
     byte[] control = files.get("ferrylog.control");
     ByteBuffer state = findState(control);
     NavigableMap<Long, Segment> segments = findSegments(files, state);
-    IndependentReader reader = new IndependentReader();
+    IndependentReader reader = new IndependentReader(unpacking);
     if (state.getLong(48) != 0) {
       reader.findChain(segments, state);
       reader.readToMark(state.getLong(80), findMark(control, state));
       reader.recoverTail(files.get("ferrylog.ring"));
     }
-    ByteBuffer checkpoint = state.slice(128, state.getInt(120));
+    ByteBuffer checkpoint = state.slice(128, state.getInt(120) & 0x7FFFFFFF);
+    if (state.getInt(120) < 0) {
+      checkpoint = unpacking.checkpoint(state, checkpoint);
+    }
     return new Log(reader.records, state.getLong(112), checkpoint, holds(state));
   }
 
@@ -85,7 +91,7 @@ public final class IndependentReader {
 
   private static SortedMap<String, Long> holds(ByteBuffer state) {
     SortedMap<String, Long> holds = new TreeMap<>();
-    state.position(128 + state.getInt(120));
+    state.position(128 + (state.getInt(120) & 0x7FFFFFFF));
     for (int i = 0; i < state.getInt(124); i++) {
       long heldLsn = state.getLong();
       byte[] name = new byte[state.get()];
@@ -179,17 +185,23 @@ public final class IndependentReader {
     }
     long word = Integer.toUnsignedLong(header.order(LITTLE_ENDIAN).getInt(0));
     int length = (int) (word & 0x0FFFFFFF);
+    int tagBytes = (int) (word >> 31) * 16;
     ByteBuffer payload =
-        length < 8 || length > (128 << 20) + 8 ? null : bytesAt(lsn + 8, length - 8);
-    long salt = chainByBase.floorEntry(lsn).getValue().salt();
+        length < 8 || length > (128 << 20) + 8 + tagBytes ? null : bytesAt(lsn + 8, length - 8);
+    Segment segment = chainByBase.floorEntry(lsn).getValue();
+    long salt = segment.salt();
     if (payload == null
         || header.getInt(4) != (crc32c(payload) ^ (int) mix(mix(lsn ^ salt) ^ word))) {
       return false;
     }
-    require(word >> 30 == 0, "unknown flag");
+    require(word >> 30 == 0 || segment.features() != 0, "unknown flag");
+    if (word >> 31 != segment.features() >> 1 || (word >> 30 & 1) > (segment.features() & 1)) {
+      return false;
+    }
+    ByteBuffer record = unpacking.payload(segment, lsn, (int) word, payload);
     boolean endsBatch = (word & (1 << 29)) == 0;
     if ((word & (1 << 28)) == 0) {
-      unfinishedBatch.add(new Item(lsn, payload, endsBatch));
+      unfinishedBatch.add(new Item(lsn, record, endsBatch));
     }
     if (endsBatch) {
       records.addAll(unfinishedBatch);

@@ -11,6 +11,10 @@ final class Layout {
   private Layout() {}
 
   record Segment(ByteBuffer header, ByteBuffer file) {
+    long features() {
+      return header.getLong(16);
+    }
+
     long epoch() {
       return header.getLong(40);
     }
@@ -40,13 +44,17 @@ final class Layout {
     }
 
     boolean follows(Segment a) {
-      if (parentSequence() != a.sequence() || header.getLong(96) != a.salt()) {
+      if (parentSequence() != a.sequence()
+          || header.getLong(96) != a.salt()
+          || (features() & 2) < (a.features() & 2)) {
         return false;
       }
       if (epoch() == a.epoch()) {
         return salt() == a.salt() && base() == a.full() && parentEnd() == a.full();
       }
-      return epoch() > a.epoch() && parentEnd() > a.base() && parentEnd() <= a.full();
+      boolean hasOrigin =
+          (features() & 2) == 0 || header.slice(440, 16).equals(header.slice(96, 16));
+      return hasOrigin && epoch() > a.epoch() && parentEnd() > a.base() && parentEnd() <= a.full();
     }
   }
 
@@ -60,7 +68,8 @@ final class Layout {
         || bytes.getInt(8) != crc32c(bytes.slice(12, length - 12))) {
       return null;
     }
-    if (bytes.getInt(12) != 1 || bytes.getLong(16) != 0) {
+    long features = bytes.getLong(16);
+    if (bytes.getInt(12) != (features == 0 ? 1 : 2) || features >>> 2 != 0) {
       throw new IndependentReader.Refusal("newer format");
     }
     return bytes;

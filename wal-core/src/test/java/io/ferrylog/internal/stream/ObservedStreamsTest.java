@@ -18,7 +18,7 @@ class ObservedStreamsTest {
     try (WalStreams streams = WalStreams.open(directory, small)) {
       streams.stream("a").setMetadata(ByteBuffer.allocate(5));
       streams.stream("a").commit(ByteBuffer.allocate(1));
-      try (ObservedStreams view = ObservedStreams.open(directory)) {
+      try (ObservedStreams view = ObservedStreams.open(directory, null)) {
         StreamState found = view.table().get("a");
         streams.stream("dead").append(ByteBuffer.allocate(200_000));
         streams.delete("dead");

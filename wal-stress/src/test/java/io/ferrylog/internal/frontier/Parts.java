@@ -5,6 +5,7 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.internal.buffer.Ring;
 import io.ferrylog.internal.format.Lsns;
+import io.ferrylog.internal.format.Packing;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.log.OpenLog;
 import io.ferrylog.internal.runtime.Clock;
@@ -34,7 +35,8 @@ public final class Parts {
           RING_BYTES,
           BASE_LSN,
           SegmentHeader.Parent.NONE,
-          SegmentHeader.Beginning.UNKNOWN);
+          SegmentHeader.Beginning.UNKNOWN,
+          Packing.PLAIN);
 
   private Parts() {}
 

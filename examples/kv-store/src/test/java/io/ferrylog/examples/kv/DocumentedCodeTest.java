@@ -42,6 +42,7 @@ class DocumentedCodeTest {
       import java.util.*;
       import java.util.concurrent.*;
       import java.util.concurrent.locks.*;
+      import javax.crypto.*;
 
       public class Block {
         public static void run(Path directory) throws Exception {
@@ -75,6 +76,11 @@ class DocumentedCodeTest {
   @TestFactory
   Stream<DynamicTest> theStreamsPagesCodeRuns() throws IOException {
     return blocksOf("docs/streams.md", PROGRAM);
+  }
+
+  @TestFactory
+  Stream<DynamicTest> theEncryptionPagesCodeRuns() throws IOException {
+    return blocksOf("docs/encryption.md", PROGRAM);
   }
 
   private Stream<DynamicTest> blocksWithOpenLog(String page) throws IOException {

@@ -1,0 +1,25 @@
+package io.ferrylog;
+
+import io.ferrylog.internal.packing.Keys;
+import java.io.IOException;
+import java.util.Optional;
+import javax.crypto.SecretKey;
+
+/** A {@link Keyring} as the log's parts take it. */
+final class KeySource implements Keys.Source {
+  private final Keyring keyring;
+
+  KeySource(Keyring keyring) {
+    this.keyring = keyring;
+  }
+
+  @Override
+  public SecretKey current() throws IOException {
+    return keyring.current();
+  }
+
+  @Override
+  public Optional<SecretKey> find(String keyId) throws IOException {
+    return keyring.find(keyId);
+  }
+}

@@ -1,0 +1,213 @@
+package io.ferrylog.internal.log;
+
+import static io.ferrylog.internal.format.Frame.HEADER_BYTES;
+
+import io.ferrylog.RecordEncoder;
+import io.ferrylog.error.RecordTooLargeException;
+import io.ferrylog.error.WalException;
+import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.format.Packing;
+import io.ferrylog.internal.frontier.Slot;
+import io.ferrylog.internal.packing.Compressor;
+import io.ferrylog.internal.packing.Packer;
+import io.ferrylog.internal.runtime.IdlePool;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Appends to a log that compresses, encrypts or both, on the caller's thread. It compresses before
+ * it reserves, since that gives the size, and encrypts afterwards, since the LSN is the nonce. An
+ * encoder is told its LSN, so its records are never compressed.
+ */
+final class PackingAppender extends Appender {
+  private final PlainAppender plain;
+  private final boolean encrypts;
+  private final int overheadBytes;
+  private final IdlePool<Staging> stagings;
+
+  PackingAppender(PlainAppender plain, Packer packer, Packing packing) throws WalException {
+    super(plain.health, plain.frontiers, plain.ring, plain.admission);
+    this.plain = plain;
+    this.encrypts = packing.isEncrypted();
+    this.overheadBytes = HEADER_BYTES + (encrypts ? Frame.TAG_BYTES : 0);
+    Compressor compressor =
+        packing.codec() == Packing.NO_CODEC ? null : packer.compressor(packing.codec());
+    this.stagings =
+        new IdlePool<>(() -> new Staging(compressor, encrypts ? packer.newCipher() : null));
+  }
+
+  @Override
+  public long append(byte[] payload, int offset, int length) throws WalException {
+    checkRange(payload, offset, length);
+    return append(ByteBuffer.wrap(payload, offset, length), UNTIMED);
+  }
+
+  @Override
+  public long append(ByteBuffer payload, long timeoutNanos) throws WalException {
+    return append(new ByteBuffer[] {payload}, timeoutNanos);
+  }
+
+  @Override
+  public long append(ByteBuffer[] parts, long timeoutNanos) throws WalException {
+    long length = remaining(parts);
+    admission.checkPayload(1, length, overheadBytes);
+    Staging staging = stagings.take();
+    long[] lsns = {staging.add((int) length, parts)};
+    return store(staging, lsns, 1, length, timeoutNanos) ? lsns[0] : NO_LSN;
+  }
+
+  @Override
+  public long[] appendAll(List<ByteBuffer> payloads, boolean withEnd, long timeoutNanos)
+      throws WalException {
+    ByteBuffer[] batch = payloads.toArray(new ByteBuffer[0]);
+    long length = remaining(batch);
+    admission.checkPayload(batch.length, length, overheadBytes);
+    if (batch.length == 0) {
+      return new long[0];
+    }
+    Staging staging = stagings.take();
+    long[] lsns = new long[batch.length + (withEnd ? 1 : 0)];
+    long left = length;
+    for (int i = 0; i < batch.length; i++) {
+      int recordBytes = batch[i].remaining();
+      left -= recordBytes;
+      Slot.checkUnchanged(left >= 0);
+      lsns[i] = staging.add(recordBytes, batch[i]);
+    }
+    return store(staging, lsns, batch.length, length, timeoutNanos) ? lsns : new long[0];
+  }
+
+  private static long remaining(ByteBuffer[] buffers) {
+    long bytes = 0;
+    for (ByteBuffer buffer : buffers) {
+      bytes += buffer.remaining();
+    }
+    return bytes;
+  }
+
+  /** Returns false if there was no room in time. Room in {@code lsns} past them gets their end. */
+  private boolean store(Staging staging, long[] lsns, int count, long length, long timeoutNanos)
+      throws WalException {
+    int bytes =
+        admission.checkFits(count, length, staging.stagedBytes() + (long) overheadBytes * count);
+    Slot slot = admission.reserve(bytes, timeoutNanos);
+    if (slot != null) {
+      try {
+        staging.putAll(slot, frontiers.epoch(), lsns, count);
+        slot.release();
+      } catch (Throwable e) {
+        slot.abandonedFor = e;
+        throw fail(e);
+      }
+      frontiers.appended(lsns[0] + bytes);
+      Arrays.fill(lsns, count, lsns.length, lsns[0] + bytes);
+    }
+    stagings.giveBack(staging.clear());
+    return slot != null;
+  }
+
+  @Override
+  public <T extends @Nullable Object> long append(
+      T value, int length, RecordEncoder<T> encoder, long timeoutNanos) throws WalException {
+    if (!encrypts) {
+      return plain.append(value, length, encoder, timeoutNanos);
+    }
+    long[] lsns = appendAll(Collections.singletonList(value), one -> length, encoder, timeoutNanos);
+    return lsns.length == 0 ? NO_LSN : lsns[0];
+  }
+
+  @Override
+  public <T extends @Nullable Object> long[] appendAll(
+      List<? extends T> values,
+      ToIntFunction<? super T> lengthOf,
+      RecordEncoder<T> encoder,
+      long timeoutNanos)
+      throws WalException {
+    if (!encrypts) {
+      return plain.appendAll(values, lengthOf, encoder, timeoutNanos);
+    }
+    Objects.requireNonNull(encoder, "encoder");
+    List<T> batch = new ArrayList<>(values);
+    long[] lsns = new long[batch.size()];
+    long length = 0;
+    for (int i = 0; i < lsns.length; i++) {
+      lsns[i] = checkLength(lengthOf.applyAsInt(batch.get(i)));
+      length += lsns[i];
+    }
+    int bytes = uncompressedBytes(lsns.length, length);
+    ByteBuffer[] targets = allocate(lsns);
+    Staging staging = stagings.take();
+    for (ByteBuffer target : targets) {
+      staging.prepareFor(target.capacity());
+    }
+    Slot slot = bytes == 0 ? null : admission.reserve(bytes, timeoutNanos);
+    if (slot == null) {
+      stagings.giveBack(staging.clear());
+      return new long[0];
+    }
+    Throwable thrown;
+    try {
+      thrown = Encoding.aside(slot, encoder, batch, targets, lsns, overheadBytes);
+      putEncoded(slot, staging, targets, thrown != null);
+      slot.release();
+    } catch (Throwable e) {
+      slot.abandonedFor = e;
+      throw fail(e);
+    }
+    frontiers.appended(lsns[0] + bytes);
+    stagings.giveBack(staging.clear());
+    Encoding.<RuntimeException>passOn(thrown);
+    return lsns;
+  }
+
+  /** If an encoder has failed, each record's place gets zeros that readers pass over. */
+  private void putEncoded(Slot slot, Staging staging, ByteBuffer[] targets, boolean skips)
+      throws WalException {
+    for (int i = 0; i < targets.length; i++) {
+      byte[] payload = targets[i].array();
+      if (skips) {
+        Arrays.fill(payload, (byte) 0);
+      }
+      int flags = skips ? Frame.SKIP : Frame.flagsInBatch(i, targets.length);
+      staging.put(slot, frontiers.epoch(), payload, 0, payload.length, flags);
+    }
+  }
+
+  private int uncompressedBytes(int count, long length) throws RecordTooLargeException {
+    admission.checkPayload(count, length, overheadBytes);
+    return admission.checkFits(count, length, length + (long) overheadBytes * count);
+  }
+
+  @Override
+  int maxFrameBytes(int length) throws RecordTooLargeException {
+    admission.checkPayload(1, length, overheadBytes);
+    return length + overheadBytes;
+  }
+
+  @Override
+  void tryAppendSkip() throws WalException {
+    Staging staging = stagings.take();
+    staging.prepareFor(0);
+    Slot slot = frontiers.tryReserve(overheadBytes, false);
+    if (slot != null) {
+      long endLsn;
+      try {
+        staging.put(slot, frontiers.epoch(), new byte[0], 0, 0, Frame.SKIP);
+        endLsn = slot.lsn();
+        slot.release();
+      } catch (Throwable e) {
+        slot.abandonedFor = e;
+        throw fail(e);
+      }
+      frontiers.appended(endLsn);
+      frontiers.requestForce(endLsn);
+    }
+    stagings.giveBack(staging.clear());
+  }
+}

@@ -1,0 +1,111 @@
+package io.ferrylog.internal.log;
+
+import io.ferrylog.error.WalException;
+import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.format.SegmentHeader;
+import io.ferrylog.internal.frontier.Slot;
+import io.ferrylog.internal.packing.Compressor;
+import io.ferrylog.internal.packing.FrameCipher;
+import io.ferrylog.internal.packing.Scratch;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory in which one append packs its records, before the ring gets them. The caller's bytes
+ * are copied first, so a payload that changes meanwhile cannot make a frame that does not unpack.
+ * All room is taken before the reservation. For one thread at a time.
+ */
+final class Staging {
+  private final @Nullable Compressor compressor;
+  private final @Nullable FrameCipher cipher;
+
+  /** The records that were added, one after another, each compressed if that made it smaller. */
+  private final Scratch staged = new Scratch();
+
+  /** A record before its compression, and later one that is encrypted. */
+  private final Scratch single = new Scratch();
+
+  private int stagedBytes;
+
+  Staging(@Nullable Compressor compressor, @Nullable FrameCipher cipher) {
+    this.compressor = compressor;
+    this.cipher = cipher;
+  }
+
+  /** Returns how many bytes the records take now, without their headers and tags. */
+  int stagedBytes() {
+    return stagedBytes;
+  }
+
+  /** Adds a record of the parts' remaining bytes, and returns its length now and its flags. */
+  int add(int length, ByteBuffer... parts) {
+    int stored = Compressor.NONE;
+    if (compressor != null && length >= Compressor.MIN_BYTES) {
+      byte[] plain = gather(parts, length, single, 0);
+      stored = compressor.compress(plain, length, staged, stagedBytes);
+      if (stored == Compressor.NONE) {
+        System.arraycopy(plain, 0, staged.array(), stagedBytes, length);
+      }
+    } else {
+      gather(parts, length, staged, stagedBytes);
+    }
+    int storedBytes = stored == Compressor.NONE ? length : stored;
+    stagedBytes += storedBytes;
+    prepareFor(storedBytes);
+    return storedBytes | (stored == Compressor.NONE ? 0 : Frame.COMPRESSED);
+  }
+
+  private static byte[] gather(ByteBuffer[] parts, int length, Scratch target, int offset) {
+    byte[] bytes = target.withRoomFor(offset + length);
+    int done = 0;
+    for (ByteBuffer part : parts) {
+      int partBytes = part.remaining();
+      Slot.checkUnchanged(partBytes <= length - done);
+      part.get(part.position(), bytes, offset + done, partBytes);
+      done += partBytes;
+    }
+    Slot.checkUnchanged(done == length);
+    return bytes;
+  }
+
+  /** Makes room to encrypt a record of this length. */
+  void prepareFor(int length) {
+    if (cipher != null) {
+      single.withRoomFor(length + Frame.TAG_BYTES);
+    }
+  }
+
+  /**
+   * Fills a slot with the records as a batch.
+   *
+   * @param records what {@link #add} returned for the first so many, each replaced by its LSN
+   */
+  void putAll(Slot slot, SegmentHeader epoch, long[] records, int count) throws WalException {
+    for (int i = 0, offset = 0; i < count; i++) {
+      int flags = (int) records[i] & Frame.COMPRESSED;
+      int length = (int) records[i] - flags;
+      records[i] = slot.lsn();
+      put(slot, epoch, staged.array(), offset, length, flags | Frame.flagsInBatch(i, count));
+      offset += length;
+    }
+  }
+
+  /** Adds one frame to a slot, encrypted if the log is. */
+  void put(Slot slot, SegmentHeader epoch, byte[] payload, int offset, int length, int flags)
+      throws WalException {
+    if (cipher == null) {
+      slot.put(payload, offset, length, flags);
+    } else {
+      byte[] encrypted = single.array();
+      int allFlags = cipher.encrypt(epoch, slot.lsn(), flags, payload, offset, length, encrypted);
+      slot.put(encrypted, 0, length + Frame.TAG_BYTES, allFlags);
+    }
+  }
+
+  Staging clear() {
+    stagedBytes = 0;
+    staged.dropIfLarge();
+    single.dropIfLarge();
+    return this;
+  }
+}

@@ -1,0 +1,94 @@
+package io.ferrylog.internal.packing;
+
+import io.ferrylog.error.WalIncompatibleException;
+import io.ferrylog.internal.format.Frame;
+import io.ferrylog.internal.format.Packing;
+import io.ferrylog.internal.runtime.IdlePool;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * Makes and reads the payloads of {@linkplain Frame#COMPRESSED compressed} frames, with one codec.
+ * Any thread may call it.
+ */
+public final class Compressor {
+  /** What is returned in place of a length if there is no result. */
+  public static final int NONE = -1;
+
+  /** A shorter record seldom gains what its length and the codec's own header take. */
+  public static final int MIN_BYTES = 32;
+
+  private final IdlePool<Codec> codecs;
+
+  /** Throws if the codec's library cannot be loaded. */
+  Compressor(int codec) throws WalIncompatibleException {
+    try {
+      codecs = new IdlePool<>(() -> newCodec(codec));
+      rehearse();
+    } catch (LinkageError e) {
+      WalIncompatibleException missing =
+          new WalIncompatibleException(
+              "This log needs "
+                  + (codec == Packing.LZ4
+                      ? "at.yawk.lz4:lz4-java for LZ4 (the module org.lz4.java)"
+                      : "com.github.luben:zstd-jni for Zstandard (the module"
+                          + " com.github.luben.zstd_jni)")
+                  + ", which cannot be loaded ("
+                  + e
+                  + "). Add it to the application's dependencies");
+      missing.addSuppressed(e);
+      throw missing;
+    }
+  }
+
+  private static Codec newCodec(int codec) {
+    return switch (codec) {
+      case Packing.DEFLATE -> new DeflateCodec();
+      case Packing.LZ4 -> new Lz4Codec();
+      case Packing.ZSTD -> new ZstdCodec();
+      default -> throw new IllegalArgumentException("There is no codec " + codec);
+    };
+  }
+
+  /** Has the library's classes initialized now, and not on a caller that is short of stack. */
+  private void rehearse() {
+    Scratch stored = new Scratch();
+    int storedBytes = compress(new byte[1024], 1024, stored, 0);
+    decompress(stored.array(), storedBytes, new Scratch());
+  }
+
+  /** Compresses the start of an array, and returns the stored length, unless that is no gain. */
+  public int compress(byte[] source, int length, Scratch target, int offset) {
+    Codec codec = codecs.take();
+    int dataOffset = offset + Integer.BYTES;
+    byte[] stored = target.withRoomFor(dataOffset + codec.maxCompressedBytes(length));
+    int storedBytes = Integer.BYTES + codec.compress(source, length, stored, dataOffset);
+    codecs.giveBack(codec);
+    littleEndian(stored).putInt(offset, length);
+    return storedBytes < length ? storedBytes : NONE;
+  }
+
+  /**
+   * Restores a payload from the start of an array, and returns its length, unless it is damaged.
+   */
+  public int decompress(byte[] stored, int storedBytes, Scratch target) {
+    int dataBytes = storedBytes - Integer.BYTES;
+    int length = dataBytes > 0 ? littleEndian(stored).getInt(0) : NONE;
+    Codec codec = codecs.take();
+    boolean isWhole =
+        length > storedBytes
+            && length <= Math.min(Frame.MAX_PAYLOAD_BYTES, (long) dataBytes * codec.maxRatio())
+            && codec.decompress(
+                stored, Integer.BYTES, dataBytes, target.withRoomFor(length), length);
+    codecs.giveBack(codec);
+    return isWhole ? length : NONE;
+  }
+
+  private static ByteBuffer littleEndian(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  void close() {
+    codecs.drain(Codec::close);
+  }
+}

@@ -1,0 +1,47 @@
+package io.ferrylog.internal.packing;
+
+import io.ferrylog.internal.directory.Chain;
+import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.directory.SegmentFile;
+import io.ferrylog.internal.format.ControlState;
+import io.ferrylog.internal.format.Packing;
+import io.ferrylog.internal.format.SegmentHeader;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/** What it takes to read a log as it stands. It is told from the headers, without a key. */
+public record Needs(ControlState state, Chain chain) {
+  /** Returns the keys of the records that may be read, of the checkpoint, and of the head. */
+  public SortedSet<String> keyIds() {
+    SortedSet<String> ids = new TreeSet<>();
+    readableBefore(Chain.NO_END).forEach(packing -> ids.add(packing.keyId()));
+    ids.remove("");
+    if (state.claims().isEncrypted()) {
+      ids.add(CheckpointCipher.keyIdOf(state.claims().checkpoint()));
+    }
+    return Collections.unmodifiableSortedSet(ids);
+  }
+
+  /** Returns whether the checkpoint or a segment is plain, even one that is about to be deleted. */
+  public boolean hasPlaintext(LogDirectory directory) throws IOException {
+    return (state.claims().redoLsn() != 0 && !state.claims().isEncrypted())
+        || chain.segments().stream().anyMatch(segment -> !segment.packing().isEncrypted())
+        || SegmentFile.readAll(directory).values().stream().anyMatch(SegmentFile::wasPlain);
+  }
+
+  /** Returns the packing of each segment that has records between the log's start and an LSN. */
+  List<Packing> readableBefore(long endLsn) {
+    List<Packing> packings = new ArrayList<>();
+    for (int i = 0; i < chain.segments().size(); i++) {
+      SegmentHeader segment = chain.segments().get(i);
+      if (Math.max(segment.baseLsn(), chain.startLsn()) < Math.min(chain.endLsn(i), endLsn)) {
+        packings.add(segment.packing());
+      }
+    }
+    return packings;
+  }
+}

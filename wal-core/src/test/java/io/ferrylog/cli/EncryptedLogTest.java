@@ -1,0 +1,104 @@
+package io.ferrylog.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.Compression;
+import io.ferrylog.Keyring;
+import io.ferrylog.Logs;
+import io.ferrylog.TestKeys;
+import io.ferrylog.WalOptions;
+import io.ferrylog.stream.WalStreams;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import javax.crypto.SecretKey;
+import javax.crypto.spec.SecretKeySpec;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class EncryptedLogTest {
+  private static final String PASSWORD = "open sesame";
+
+  private final WalOptions options =
+      Logs.small().compression(Compression.ZSTD).encryption(Keyring.of(TestKeys.FIRST)).build();
+
+  @TempDir Path folder;
+  private Path log;
+
+  @BeforeEach
+  void write() throws IOException {
+    log = folder.resolve("log");
+    try (WalStreams streams = WalStreams.open(log, options)) {
+      streams.stream("orders").append(UTF_8.encode("secret ".repeat(10)));
+    }
+  }
+
+  private Path keyStore(String type, SecretKey key) throws IOException, GeneralSecurityException {
+    KeyStore store = KeyStore.getInstance(type);
+    store.load(null, null);
+    store.setKeyEntry("wal", key, PASSWORD.toCharArray(), null);
+    store.setKeyEntry(
+        "short", new SecretKeySpec(new byte[8], "HmacSHA256"), PASSWORD.toCharArray(), null);
+    store.setKeyEntry("locked", TestKeys.SECOND, "another".toCharArray(), null);
+    Path file = Files.createTempFile(folder, "keys", "");
+    try (OutputStream out = Files.newOutputStream(file)) {
+      store.store(out, PASSWORD.toCharArray());
+    }
+    return file;
+  }
+
+  @Test
+  void allButDumpWorkWithoutKeysAndShowNoPayload() throws IOException {
+    Path copy = folder.resolve("copy");
+    assertThat(Run.of("info", log).succeeded())
+        .contains("Compression  zstd", "Needs key    " + Keyring.idOf(TestKeys.FIRST))
+        .contains("Checkpoint   redo LSN 4096, encrypted");
+    assertThat(Run.of("verify", log).succeeded().get(0)).startsWith("Healthy: 3 records");
+    Run.of("salvage", "--apply", log).succeeded();
+    Run.of("backup", log, copy).succeeded();
+    Run.of("advance", copy, "--past", 1L << 40).succeeded();
+    Run.of("dump", copy).failed(2, "encrypted", "--keystore");
+
+    try (WalStreams streams = WalStreams.open(copy, options)) {
+      assertThat(streams.names()).containsExactly("orders");
+      assertThat(streams.hasPlaintext()).isFalse();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"PKCS12", "JCEKS"})
+  void keyStoreOpensThePayloads(String type) throws Exception {
+    Path keys = keyStore(type, TestKeys.FIRST);
+
+    assertThat(
+            Run.withPassword(
+                    PASSWORD, "dump", "--text", "--stream", "orders", "--keystore", keys, log)
+                .out())
+        .contains("secret secret");
+    assertThat(Run.withPassword(PASSWORD, "info", "--keystore", keys, log).out())
+        .contains("\"orders\"", Keyring.idOf(TestKeys.FIRST) + ", \"wal\"");
+    assertThat(Run.withPassword(PASSWORD, "verify", "--keystore", keys, log).out())
+        .contains("Whole streams: 1");
+  }
+
+  @Test
+  void badKeyStoreIsNamedAsTheCause() throws Exception {
+    Path keys = keyStore("PKCS12", TestKeys.OTHER);
+    Path text = Files.writeString(folder.resolve("key.pem"), "-----BEGIN KEY-----");
+
+    Run.of("dump", "--keystore", keys, log).failed(2, "FERRYLOG_KEYSTORE_PASSWORD");
+    Run.withPassword("wrong", "dump", "--keystore", keys, log).failed(2, "password", "is wrong");
+    Run.withPassword(PASSWORD, "dump", "--keystore", text, log).failed(2, "PKCS12");
+    Run.withPassword(PASSWORD, "dump", "--keystore", folder.resolve("none"), log)
+        .failed(2, "no such");
+    Run.withPassword(PASSWORD, "verify", "--keystore", keys, log)
+        .failed(2, Keyring.idOf(TestKeys.FIRST));
+  }
+}
