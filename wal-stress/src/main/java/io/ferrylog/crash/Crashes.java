@@ -54,7 +54,10 @@ public final class Crashes implements Callable<Integer> {
   @Option(names = "--io", split = ",", description = "auto, buffered, direct")
   private Set<Io> ioModes = EnumSet.allOf(Io.class);
 
-  @Option(names = "--of", split = ",", description = "log, streams: what is killed or cut off")
+  @Option(
+      names = "--of",
+      split = ",",
+      description = "log, streams, packed: what is killed or cut off")
   private Set<Subject.Choice> subjects = EnumSet.allOf(Subject.Choice.class);
 
   @Option(names = "--rounds", description = "Kills or cuts for each combination.")
@@ -166,7 +169,8 @@ public final class Crashes implements Callable<Integer> {
 
   private void attemptOnEach(String title, Loop loop) throws IOException, InterruptedException {
     for (Subject.Choice subject : subjects) {
-      String of = subject == Subject.Choice.LOG ? "" : ", streams";
+      String of =
+          subject == Subject.Choice.LOG ? "" : ", " + subject.name().toLowerCase(Locale.ROOT);
       attempt(title + of, scratch -> loop.run(subject.create(), scratch));
     }
   }

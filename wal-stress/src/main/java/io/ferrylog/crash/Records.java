@@ -4,6 +4,7 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -34,6 +35,9 @@ final class Records {
     int maxBytes = roll < 2 ? 150_000 : roll < 50 ? 9000 : 200;
     byte[] bytes = new byte[Long.BYTES + random.nextInt(maxBytes)];
     random.nextBytes(bytes);
+    if (random.nextBoolean()) {
+      Arrays.fill(bytes, bytes.length / 2, bytes.length, (byte) id); // so that it compresses
+    }
     ByteBuffer.wrap(bytes).putLong(id);
     return bytes;
   }

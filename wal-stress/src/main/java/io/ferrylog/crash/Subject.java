@@ -10,10 +10,15 @@ interface Subject {
   /** The choices of the command. */
   enum Choice {
     LOG,
-    STREAMS;
+    STREAMS,
+    PACKED;
 
     Subject create() {
-      return this == LOG ? new Ledger() : new StreamLedger();
+      return switch (this) {
+        case LOG -> new Ledger();
+        case STREAMS -> new StreamLedger();
+        case PACKED -> new PackedLog();
+      };
     }
   }
 

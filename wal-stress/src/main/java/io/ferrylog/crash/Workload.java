@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.NavigableSet;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.function.BiFunction;
 
 /**
  * The process that gets killed. Its threads append, wait in every way that the log offers, and
@@ -40,9 +41,15 @@ final class Workload {
 
   /** Takes the log's directory, the {@link Io}, the number of this run, and a seed. */
   public static void main(String[] args) throws IOException {
+    start(args, (options, random) -> options);
+  }
+
+  /** As {@link #main}, with a change to the options. */
+  static void start(String[] args, BiFunction<WalOptions, SplittableRandom, WalOptions> change)
+      throws IOException {
     int run = Integer.parseInt(args[2]);
     SplittableRandom random = new SplittableRandom(Long.parseLong(args[3]));
-    WalOptions options = options(Io.valueOf(args[1]), random);
+    WalOptions options = change.apply(options(Io.valueOf(args[1]), random), random);
     report(List.of(new Event(Kind.OPENING, Wal.NO_LSN)));
     Workload workload = new Workload(Wal.open(Path.of(args[0]), options));
     report(List.of(new Event(Kind.OPENED, Wal.NO_LSN)));
