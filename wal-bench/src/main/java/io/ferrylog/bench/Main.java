@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
 import io.ferrylog.bench.os.Machine;
+import io.ferrylog.bench.packing.PackingCommand;
 import io.ferrylog.bench.report.Page;
 import io.ferrylog.bench.report.Report;
 import io.ferrylog.bench.result.Results;
@@ -41,7 +42,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "java -jar wal-bench.jar",
     description = "Measures Ferrylog beside its peers.",
-    subcommands = {TurnsCommand.class, StreamsCommand.class},
+    subcommands = {TurnsCommand.class, StreamsCommand.class, PackingCommand.class},
     sortOptions = false,
     usageHelpWidth = 100)
 public final class Main implements Callable<Integer> {

@@ -5,6 +5,8 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
 import io.ferrylog.bench.os.Commands;
+import io.ferrylog.bench.rounds.Figures;
+import io.ferrylog.bench.rounds.Setting;
 import io.ferrylog.stream.WalStream;
 import io.ferrylog.stream.WalStreams;
 import java.io.IOException;
@@ -36,14 +38,14 @@ final class Opening {
     double entryBytes;
     try (WalStreams streams = WalStreams.open(closed)) {
       long emptyHeap = usedHeap();
-      WalStream[] all = Setting.streamsOf(streams, STREAMS);
+      WalStream[] all = Shards.of(streams, STREAMS);
       ByteBuffer payload = ByteBuffer.allocate(Setting.ENTRY_BYTES);
       for (WalStream stream : all) {
         stream.append(payload);
       }
       idleBytes = (double) (usedHeap() - emptyHeap) / STREAMS;
       for (long i = 0; i < entries; i++) {
-        Setting.any(all).append(payload);
+        Shards.any(all).append(payload);
       }
       streams.backup(running);
       entryBytes = (double) (usedHeap() - emptyHeap) / (double) (entries + STREAMS);

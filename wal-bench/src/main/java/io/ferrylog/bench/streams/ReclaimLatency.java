@@ -1,6 +1,9 @@
 package io.ferrylog.bench.streams;
 
 import io.ferrylog.bench.os.Commands;
+import io.ferrylog.bench.rounds.Callers;
+import io.ferrylog.bench.rounds.Figures;
+import io.ferrylog.bench.rounds.Setting;
 import io.ferrylog.bench.turns.Latencies;
 import io.ferrylog.stream.WalStream;
 import io.ferrylog.stream.WalStreams;
@@ -30,14 +33,14 @@ final class ReclaimLatency {
       throws IOException, InterruptedException {
     Path log = setting.folder().resolve("log");
     try (WalStreams streams = WalStreams.open(log)) {
-      WalStream[] all = Setting.streamsOf(streams, 1000);
+      WalStream[] all = Shards.of(streams, 1000);
       WalStream[] old = Arrays.copyOf(all, OLD_STREAMS);
       WalStream[] busy = Arrays.copyOfRange(all, OLD_STREAMS, all.length);
       ByteBuffer entry = ByteBuffer.allocate(Setting.ENTRY_BYTES);
       for (long i = 0; i < BYTES / Setting.ENTRY_BYTES; i++) {
-        Setting.any(old).append(entry);
+        Shards.any(old).append(entry);
       }
-      Callers.Call commit = payload -> Setting.any(busy).commit(payload);
+      Callers.Call commit = payload -> Shards.any(busy).commit(payload);
       Callers.Task wait = () -> Thread.sleep(setting.scaled(CALM_MILLIS));
       Callers.time(THREADS, commit, wait);
       Latencies calm = Callers.time(THREADS, commit, wait);

@@ -2,6 +2,8 @@ package io.ferrylog.bench.streams;
 
 import io.ferrylog.WalOptions;
 import io.ferrylog.bench.os.Commands;
+import io.ferrylog.bench.rounds.Figures;
+import io.ferrylog.bench.rounds.Setting;
 import io.ferrylog.stream.WalStream;
 import io.ferrylog.stream.WalStreams;
 import java.io.IOException;
@@ -34,12 +36,12 @@ final class SpaceUse {
     ByteBuffer payload = ByteBuffer.allocate(Setting.ENTRY_BYTES);
     try (WalStreams streams =
         WalStreams.open(log, WalOptions.builder().segmentBytes(4 << 20).build())) {
-      WalStream[] busy = Setting.streamsOf(streams, BUSY_STREAMS);
+      WalStream[] busy = Shards.of(streams, BUSY_STREAMS);
       for (long i = 0; i < entries; i++) {
         if (i % (entries / COLD_ENTRIES) == 0) {
           streams.stream("cold-" + i).append(payload);
         }
-        WalStream stream = Setting.any(busy);
+        WalStream stream = Shards.any(busy);
         long index = stream.append(payload);
         if (index % KEPT_ENTRIES == 0) {
           stream.truncateBefore(index - KEPT_ENTRIES + 1);

@@ -2,6 +2,9 @@ package io.ferrylog.bench.streams;
 
 import io.ferrylog.Wal;
 import io.ferrylog.bench.os.Commands;
+import io.ferrylog.bench.rounds.Callers;
+import io.ferrylog.bench.rounds.Figures;
+import io.ferrylog.bench.rounds.Setting;
 import io.ferrylog.stream.WalStream;
 import io.ferrylog.stream.WalStreams;
 import java.io.IOException;
@@ -51,11 +54,11 @@ final class Throughput {
   private double streams(Figures figures) throws IOException, InterruptedException {
     Path log = setting.folder().resolve("streams");
     try (WalStreams streams = WalStreams.open(log)) {
-      WalStream[] all = Setting.streamsOf(streams, STREAMS);
+      WalStream[] all = Shards.of(streams, STREAMS);
       Callers.Call call =
           commits
-              ? payload -> Setting.any(all).commit(payload)
-              : payload -> Setting.any(all).append(payload);
+              ? payload -> Shards.any(all).commit(payload)
+              : payload -> Shards.any(all).append(payload);
       return turn("streams", call, streams::sync, figures);
     } finally {
       Commands.removeAndSettle(log);

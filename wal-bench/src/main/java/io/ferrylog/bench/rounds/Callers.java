@@ -1,4 +1,4 @@
-package io.ferrylog.bench.streams;
+package io.ferrylog.bench.rounds;
 
 import io.ferrylog.bench.turns.Latencies;
 import java.io.IOException;
@@ -12,12 +12,12 @@ import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 /** Threads that make one call in a loop, each with a payload of its own. */
-final class Callers {
-  interface Call {
+public final class Callers {
+  public interface Call {
     void make(ByteBuffer payload) throws IOException;
   }
 
-  interface Task {
+  public interface Task {
     void run() throws IOException, InterruptedException;
   }
 
@@ -25,7 +25,7 @@ final class Callers {
   private final long startNanos = System.nanoTime();
   private volatile boolean stopping;
 
-  Callers(int threads, Supplier<Call> calls) {
+  public Callers(int threads, Supplier<Call> calls) {
     for (int i = 0; i < threads; i++) {
       Call call = calls.get();
       counts.add(CompletableFuture.supplyAsync(() -> loop(call), task -> new Thread(task).start()));
@@ -47,7 +47,7 @@ final class Callers {
   }
 
   /** Stops them, and returns their calls a second, counting the time that {@code drain} takes. */
-  double stop(Task drain) throws IOException, InterruptedException {
+  public double stop(Task drain) throws IOException, InterruptedException {
     stopping = true;
     long calls = counts.stream().mapToLong(CompletableFuture::join).sum();
     drain.run();
@@ -55,7 +55,7 @@ final class Callers {
   }
 
   /** Times each call of some threads, for as long as {@code meanwhile} takes. */
-  static Latencies time(int threads, Call call, Task meanwhile)
+  public static Latencies time(int threads, Call call, Task meanwhile)
       throws IOException, InterruptedException {
     List<LongStream.Builder> nanos = new ArrayList<>();
     Callers callers =

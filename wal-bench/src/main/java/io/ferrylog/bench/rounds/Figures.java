@@ -1,4 +1,4 @@
-package io.ferrylog.bench.streams;
+package io.ferrylog.bench.rounds;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -7,10 +7,10 @@ import java.util.Locale;
 import java.util.Map;
 
 /** What a case has measured: named figures, each with a value for every round. */
-final class Figures {
+public final class Figures {
   private final Map<String, List<Double>> values = new LinkedHashMap<>();
 
-  void add(String name, double value) {
+  public void add(String name, double value) {
     values.computeIfAbsent(name, unused -> new ArrayList<>()).add(value);
   }
 
