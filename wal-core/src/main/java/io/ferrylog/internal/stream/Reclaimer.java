@@ -6,7 +6,6 @@ import java.io.IOException;
 
 /** Decides when the front of the log moves, and how far. For one thread at a time. */
 final class Reclaimer {
-
   private final Wal wal;
   private final StreamTable table;
   private final Journal journal;
