@@ -10,6 +10,8 @@ import io.ferrylog.SegmentArchiver;
 import io.ferrylog.TestKeys;
 import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -97,6 +99,22 @@ class SecrecyTest extends OnPackedLog {
         Files.delete(file);
       }
     }
+  }
+
+  @Test
+  void ringThatWindowsWillNotDeleteIsErased() throws IOException {
+    ((MemoryDisk) Disk.of(directory)).likeWindows();
+    options.sharedBuffer(true);
+    try (Wal wal = open()) {
+      wal.append(secret(3));
+    }
+    Path ring = directory.resolve("ferrylog.ring");
+    assertThat(filesWithTheSecret()).contains(ring);
+
+    options.sharedBuffer(false).encryption(Keyring.of(TestKeys.FIRST));
+    open().close();
+    assertThat(Files.exists(ring)).isTrue();
+    assertThat(filesWithTheSecret()).doesNotContain(ring);
   }
 
   /** As when they have been made from freed segments, which takes a full disk or a bulk load. */

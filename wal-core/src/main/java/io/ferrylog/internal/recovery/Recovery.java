@@ -80,7 +80,7 @@ public final class Recovery {
     // Encryption is being turned on. The tail may be in the ring, which has to go before that.
     Recovered plain = recover(survey, packer, packingOfEmptyEpoch(survey));
     plain.store().close();
-    Scrub.run(directory, plain.store().chain());
+    Scrub.run(directory, plain.store().chain(), zeros);
     Survey scrubbed = Survey.take(directory, ControlFile.read(directory));
     return new Recovered(recover(scrubbed, packer, packing).store(), plain.findings());
   }

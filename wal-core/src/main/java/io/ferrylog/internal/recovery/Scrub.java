@@ -2,6 +2,8 @@ package io.ferrylog.internal.recovery;
 
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.space.RingFile;
+import io.ferrylog.internal.space.Zeros;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,9 +20,9 @@ final class Scrub {
   private Scrub() {}
 
   /** Takes a log that has just been recovered, and has no file open. */
-  static void run(LogDirectory directory, Chain chain) throws IOException {
+  static void run(LogDirectory directory, Chain chain, Zeros zeros) throws IOException {
     List<Path> files = new ArrayList<>(directory.listReserves());
-    files.add(directory.ring());
+    RingFile.erase(directory, zeros);
     Set<Long> spares = new HashSet<>(directory.listSegments());
     chain.segments().forEach(segment -> spares.remove(segment.sequence()));
     spares.forEach(sequence -> files.add(directory.segment(sequence)));

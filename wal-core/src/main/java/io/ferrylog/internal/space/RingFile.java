@@ -47,6 +47,17 @@ public final class RingFile {
     }
   }
 
+  /** Deletes the old ring, or fills it with zeros where that is refused. */
+  public static void erase(LogDirectory directory, Zeros zeros) throws IOException {
+    deleteOld(directory);
+    if (directory.has(directory.ring())) {
+      try (DiskFile file = directory.disk().open(directory.ring(), Disk.Access.WRITE)) {
+        zeros.fill(file, 0, Lsns.alignUp(file.size()));
+        file.force();
+      }
+    }
+  }
+
   /** The file is never reused: a writer that has been displaced may still have it mapped. */
   private static void deleteOld(LogDirectory directory) throws IOException {
     try {
