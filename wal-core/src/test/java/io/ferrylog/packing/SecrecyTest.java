@@ -117,6 +117,22 @@ class SecrecyTest extends OnPackedLog {
     assertThat(filesWithTheSecret()).doesNotContain(ring);
   }
 
+  @Test
+  void encryptionIsTurnedOnOnAFullDiskWhichGivesNoBlockBack() throws IOException {
+    try (Wal wal = open()) {
+      wal.append(secret(3));
+    }
+    disk.limitSpace(0);
+
+    options.encryption(Keyring.of(TestKeys.FIRST));
+    for (int opening = 0; opening < 4; opening++) {
+      try (Wal wal = open()) {
+        assertThat(Logs.readAll(wal).values()).containsExactly(secret(3));
+      }
+    }
+    assertThat(filesWithTheSecret()).hasSize(1);
+  }
+
   /** As when they have been made from freed segments, which takes a full disk or a bulk load. */
   private static void fillTheReserves(Path log) throws IOException {
     Files.write(log.resolve("ferrylog.standby0"), new byte[64 << 10]);

@@ -2,32 +2,37 @@ package io.ferrylog.internal.recovery;
 
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.disk.DiskFullException;
+import io.ferrylog.internal.space.Eraser;
 import io.ferrylog.internal.space.RingFile;
 import io.ferrylog.internal.space.Zeros;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 
 /**
- * Deletes the files that may hold old records unseen, before a log's first encrypted epoch: the
+ * Erases the files that may hold old records unseen, before a log's first encrypted epoch: the
  * ring, and all that can be made from a freed segment. From then on, a file with plaintext has a
- * header that says so, and is never reused.
+ * header that says so, and is erased before it is reused.
  */
 final class Scrub {
   private Scrub() {}
 
   /** Takes a log that has just been recovered, and has no file open. */
   static void run(LogDirectory directory, Chain chain, Zeros zeros) throws IOException {
-    List<Path> files = new ArrayList<>(directory.listReserves());
     RingFile.erase(directory, zeros);
+    for (Path file : directory.listReserves()) {
+      try {
+        new Eraser(directory, zeros).erase(file);
+      } catch (DiskFullException e) {
+        directory.disk().delete(file); // It shares its blocks, so it was no reserve anyway.
+      }
+    }
     Set<Long> spares = new HashSet<>(directory.listSegments());
     chain.segments().forEach(segment -> spares.remove(segment.sequence()));
-    spares.forEach(sequence -> files.add(directory.segment(sequence)));
-    for (Path file : files) {
-      directory.disk().delete(file);
+    for (long sequence : spares) {
+      directory.disk().delete(directory.segment(sequence));
     }
     directory.sync();
   }

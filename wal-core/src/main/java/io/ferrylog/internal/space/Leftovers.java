@@ -53,9 +53,13 @@ public final class Leftovers {
     return waiting.isEmpty();
   }
 
-  /** An archiver may still read a lent file, and an encrypted log must not keep a plain one. */
-  public boolean mayReuse(SegmentFile file) {
-    return !lent.contains(file.sequence()) && !(isEncrypted && file.wasPlain());
+  /** Returns whether a file can be a spare as it is. An archiver may still read a lent one. */
+  public boolean mayAdopt(SegmentFile file) {
+    return !lent.contains(file.sequence()) && !needsErasing(file);
+  }
+
+  boolean needsErasing(SegmentFile file) {
+    return isEncrypted && file.wasPlain();
   }
 
   /** Reuses or deletes each, and keeps for later those for which that is refused. */
@@ -79,10 +83,10 @@ public final class Leftovers {
   }
 
   private boolean tryReuse(Leftover leftover, Reuse reuse) throws IOException {
-    SegmentFile file = SegmentFile.read(directory, leftover.sequence);
+    SegmentFile file =
+        lent.contains(leftover.sequence) ? null : SegmentFile.read(directory, leftover.sequence);
     try {
       return file != null
-          && mayReuse(file)
           && (leftover.wasFull || !file.isHollow())
           && reuse.tryReuse(directory.segment(leftover.sequence), file);
     } catch (DiskFullException | NoSuchFileException e) {

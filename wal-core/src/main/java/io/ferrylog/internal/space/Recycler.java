@@ -19,6 +19,7 @@ final class Recycler {
   private final SpareNames names;
   private final EmergencyFiles emergencyFiles;
   private final HeadroomFiles headroomFiles;
+  private final Eraser eraser;
   private long recycledInARow;
 
   /** A segment with a lower number may share its blocks with a copy, and so is no space. */
@@ -29,7 +30,9 @@ final class Recycler {
       SparePlan plan,
       SpareNames names,
       EmergencyFiles emergencyFiles,
-      HeadroomFiles headroomFiles) {
+      HeadroomFiles headroomFiles,
+      Eraser eraser) {
+    this.eraser = eraser;
     this.headroomFiles = headroomFiles;
     this.settings = settings;
     this.plan = plan;
@@ -44,23 +47,33 @@ final class Recycler {
   /**
    * Makes a spare, an emergency file or a headroom file of a file whose every block is written.
    *
+   * @param erases whether its bytes must not stay
    * @param isShortOfSpace whether a new spare has been refused
    * @return false if there is no use for it
    */
-  boolean tryReuse(Path file, SegmentFile found, boolean isShortOfSpace) throws IOException {
+  boolean tryReuse(Path file, SegmentFile found, boolean erases, boolean isShortOfSpace)
+      throws IOException {
     long sizeBytes = found.sizeBytes();
     boolean isUnshared = found.sequence() >= firstUnsharedSequence;
-    if (!emergencyFiles.areWhole() && sizeBytes >= MIN_SEGMENT_BYTES) {
+    boolean forEmergency = !emergencyFiles.areWhole() && sizeBytes >= MIN_SEGMENT_BYTES;
+    boolean forHeadroom = isUnshared && headroomFiles.wants(sizeBytes);
+    if (!forEmergency
+        && !forHeadroom
+        && !(isUnshared && isWorthRecycling(sizeBytes, isShortOfSpace))) {
+      return false;
+    }
+    if (erases) {
+      eraser.erase(file);
+    }
+    if (forEmergency) {
       names.noteChange();
       emergencyFiles.replaceOneWith(file);
-    } else if (isUnshared && headroomFiles.wants(sizeBytes)) {
+    } else if (forHeadroom) {
       names.noteChange();
       headroomFiles.adopt(file, sizeBytes);
-    } else if (isUnshared && isWorthRecycling(sizeBytes, isShortOfSpace)) {
+    } else {
       names.rename(file, sizeBytes, Spare.Kind.RECYCLED);
       recycledInARow++;
-    } else {
-      return false;
     }
     return true;
   }

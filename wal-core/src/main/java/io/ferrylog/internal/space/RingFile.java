@@ -51,10 +51,7 @@ public final class RingFile {
   public static void erase(LogDirectory directory, Zeros zeros) throws IOException {
     deleteOld(directory);
     if (directory.has(directory.ring())) {
-      try (DiskFile file = directory.disk().open(directory.ring(), Disk.Access.WRITE)) {
-        zeros.fill(file, 0, Lsns.alignUp(file.size()));
-        file.force();
-      }
+      new Eraser(directory, zeros).erase(directory.ring());
     }
   }
 

@@ -64,7 +64,9 @@ public final class SpareMaker implements Closeable {
     this.emergencyFiles = new EmergencyFiles(directory);
     this.headroomFiles = new HeadroomFiles(directory, settings);
     this.headroomFileBytes = settings.headroomFileBytes();
-    this.recycler = new Recycler(settings, plan, names, emergencyFiles, headroomFiles);
+    this.recycler =
+        new Recycler(
+            settings, plan, names, emergencyFiles, headroomFiles, new Eraser(directory, zeros));
     pool.setHeadroomBytes(headroomFiles.missingBytes());
     this.emergencyFilesAreDurable = emergencyFiles.areWhole();
     if (modes.mayShareBlocks() && settings.archiverMayClone()) {
@@ -354,7 +356,10 @@ public final class SpareMaker implements Closeable {
     if (!leftovers.isEmpty()) {
       boolean isShortOfSpace = refusal != null;
       recycler.retireFree(standbys, isShortOfSpace);
-      leftovers.discard((file, found) -> recycler.tryReuse(file, found, isShortOfSpace), interlude);
+      leftovers.discard(
+          (file, found) ->
+              recycler.tryReuse(file, found, leftovers.needsErasing(found), isShortOfSpace),
+          interlude);
       names.noteChange();
       tryAgain();
       syncNames();

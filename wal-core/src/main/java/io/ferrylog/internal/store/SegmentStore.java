@@ -107,7 +107,7 @@ public final class SegmentStore implements Closeable {
     this.reader = resources.add(new SegmentReader(directory));
     long headSequence = chain().segments().isEmpty() ? 0 : chain().head().sequence();
     for (SegmentFile file : survey.offChain().values()) {
-      if (file.sequence() <= headSequence || !leftovers.mayReuse(file) || !maker.adopt(file)) {
+      if (file.sequence() <= headSequence || !leftovers.mayAdopt(file) || !maker.adopt(file)) {
         leftovers.add(file.sequence(), false);
       }
     }
