@@ -6,6 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.ferrylog.Actor;
 import io.ferrylog.Eventually;
 import io.ferrylog.Wal;
+import io.ferrylog.internal.disk.Disk;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Queue;
@@ -118,17 +124,26 @@ class ReclaimTest extends OnStreams {
 
   @Test
   void truncationBetweenTheReadAndTheCopyIsNotUndone() throws Exception {
-    WalStream cold = open().stream("cold");
-    append(cold, "kept", "cut off").sync();
-    Actor<Void> churner = Actor.running(() -> churn(200));
+    WalStream cold = append(open().stream("cold"), "cut off");
+    cold.sync();
+    AtomicBoolean replaced = new AtomicBoolean();
+    ((MemoryDisk) Disk.of(directory))
+        .intercept(
+            new Interceptor() {
+              @Override
+              public void after(Call call) throws IOException {
+                boolean isUpkeep = Thread.currentThread().getName().startsWith("ferrylog-streams");
+                if (isUpkeep && call.operation() == Operation.READ && !replaced.getAndSet(true)) {
+                  cold.truncateFrom(1);
+                  append(cold, "new");
+                }
+              }
+            });
 
-    for (int i = 0; !churner.hasEnded(); i++) {
-      cold.truncateFrom(2);
-      append(cold, "version " + i);
-      Thread.sleep(i % 8);
-      assertThat(texts(cold)).containsExactly("kept", "version " + i);
-    }
-    churner.result();
+    churn(20);
+    awaitRetainedBelow(3 * SEGMENT_BYTES);
+    assertThat(replaced).isTrue();
+    assertThat(texts(cold)).containsExactly("new");
   }
 
   @Test
