@@ -8,8 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.alipay.sofa.jraft.entity.LogEntry;
 import com.alipay.sofa.jraft.error.LogEntryCorruptedException;
-import com.alipay.sofa.jraft.storage.LogStorage;
-import io.ferrylog.WalOptions;
 import io.ferrylog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -19,9 +17,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,29 +27,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What holds wherever the entries are. */
 @ParameterizedClass
 @EnumSource(Layout.class)
-class FerrylogStorageTest {
+class FerrylogStorageTest extends OnStorage {
   @Parameter Layout layout;
-  @TempDir Path directory;
-  private LogStorage storage;
 
-  private void open(WalOptions.Builder options) {
-    storage = layout.create(directory, options);
-    Storages.open(storage);
-  }
-
-  private void append(List<LogEntry> entries) {
-    assertThat(storage.appendEntries(entries)).isEqualTo(entries.size());
-  }
-
-  private void assertHoldsNowAndReopened(long firstIndex, List<LogEntry> entries) {
-    assertThat(Contents.of(storage)).isEqualTo(new Contents(firstIndex, entries));
-    Storages.reopen(storage);
-    assertThat(Contents.of(storage)).isEqualTo(new Contents(firstIndex, entries));
-  }
-
-  @AfterEach
-  void shutDown() {
-    storage.shutdown();
+  @Override
+  Layout layout() {
+    return layout;
   }
 
   @Test

@@ -15,39 +15,18 @@ import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** The storage of a group that has a log to itself. */
-class OwnLogTest {
-  @TempDir Path directory;
-  private LogStorage storage;
-
-  private void open(WalOptions.Builder options) {
-    storage = Layout.OWN_LOG.create(directory, options);
-    Storages.open(storage);
-  }
-
-  private void append(List<LogEntry> entries) {
-    assertThat(storage.appendEntries(entries)).isEqualTo(entries.size());
-  }
-
-  private void assertHoldsNowAndReopened(long firstIndex, List<LogEntry> entries) {
-    assertThat(Contents.of(storage)).isEqualTo(new Contents(firstIndex, entries));
-    Storages.reopen(storage);
-    assertThat(Contents.of(storage)).isEqualTo(new Contents(firstIndex, entries));
-  }
-
-  @AfterEach
-  void shutDown() {
-    storage.shutdown();
+class OwnLogTest extends OnStorage {
+  @Override
+  Layout layout() {
+    return Layout.OWN_LOG;
   }
 
   /** A kill cannot show a missing sync, but a read-only view ends where durability does. */

@@ -99,6 +99,14 @@ public abstract sealed class Appender permits PlainAppender, PackingAppender {
     return length;
   }
 
+  static long remaining(ByteBuffer[] buffers) {
+    long bytes = 0;
+    for (ByteBuffer buffer : buffers) {
+      bytes += buffer.remaining();
+    }
+    return bytes;
+  }
+
   static ByteBuffer[] allocate(long[] lengths) {
     ByteBuffer[] buffers = new ByteBuffer[lengths.length];
     for (int i = 0; i < lengths.length; i++) {

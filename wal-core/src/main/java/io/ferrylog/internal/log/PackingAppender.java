@@ -83,14 +83,6 @@ final class PackingAppender extends Appender {
     return store(staging, lsns, batch.length, length, timeoutNanos) ? lsns : new long[0];
   }
 
-  private static long remaining(ByteBuffer[] buffers) {
-    long bytes = 0;
-    for (ByteBuffer buffer : buffers) {
-      bytes += buffer.remaining();
-    }
-    return bytes;
-  }
-
   /** Returns false if there was no room in time. Room in {@code lsns} past them gets their end. */
   private boolean store(Staging staging, long[] lsns, int count, long length, long timeoutNanos)
       throws WalException {

@@ -65,10 +65,7 @@ final class PlainAppender extends Appender {
 
   @Override
   public long append(ByteBuffer[] parts, long timeoutNanos) throws WalException {
-    long length = 0;
-    for (ByteBuffer part : parts) {
-      length += part.remaining();
-    }
+    long length = remaining(parts);
     int bytes = admission.frameBytes(length);
     Slot slot = admission.reserve(bytes, timeoutNanos);
     if (slot == null) {
