@@ -66,6 +66,17 @@ class EncoderTest extends OnSimulatedDisk {
     assertHolds(afterPowerCut(), records);
   }
 
+  /** An encoder that was written for version 1.0.0 may hand its target to native code. */
+  @Test
+  void targetOfASmallRecordIsDirect() throws Exception {
+    Wal wal = open();
+    RecordEncoder<String> encoder =
+        (value, target, lsn) -> assertThat(target.position(target.limit()).isDirect()).isTrue();
+
+    wal.append("", 1, encoder);
+    wal.append("", 16_000, encoder);
+  }
+
   @Test
   void encoderThatCallsTheLogIsRefusedAndDoesNotHang() throws Exception {
     Wal wal = open();

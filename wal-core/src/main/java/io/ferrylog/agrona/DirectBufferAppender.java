@@ -3,6 +3,7 @@ package io.ferrylog.agrona;
 import io.ferrylog.RecordEncoder;
 import io.ferrylog.Wal;
 import io.ferrylog.error.WalException;
+import io.ferrylog.internal.frontier.ArrayEncoder;
 import io.ferrylog.internal.runtime.IdlePool;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
@@ -13,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Appends to a log from Agrona's buffers. Any thread may call any method. Make one for a log and
  * keep it: once it is in use, a record costs no allocation. It leaves nothing on the threads that
- * call it.
+ * call it. Only the call after one that threw allocates, as do more than 64 calls at once, and an
+ * append of over 8 KiB from another direct {@code ByteBuffer} than the last, or after a collection.
  *
  * <p>A record is not yet durable when its append returns: give its LSN to {@link Wal#sync(long)}. A
  * failure leaves what {@link Wal} says of its own appends.
@@ -105,9 +107,9 @@ public final class DirectBufferAppender {
    * One call's way from the log's encoder to Agrona's. A call that throws does not give it back. An
    * encoder that calls the appender gets another bridge, and is then refused by the log.
    */
-  private static final class Bridge implements RecordEncoder<Object> {
+  private static final class Bridge implements ArrayEncoder<Object> {
     private final Window window = new Window();
-    private final RecordEncoder<DirectBuffer> copier = this::copy;
+    private final ArrayEncoder<DirectBuffer> copier = this::copy;
     private @Nullable DirectBufferEncoder<Object> encoder;
     private int sourceOffset;
 

@@ -19,8 +19,8 @@ public interface DirectBufferEncoder<T extends @Nullable Object> {
    *     DirectBufferEncoder)}
    * @param target the record's payload, from index 0 to its capacity, all zeros at first. A write
    *     outside it throws, even if Agrona's bounds checks are turned off. It is for this thread and
-   *     this call only. To wrap it in another buffer, or to ask for its address, moves it to the
-   *     heap and costs a copy
+   *     this call only. To wrap it in another buffer, or to ask for its address, moves it to direct
+   *     memory and costs a copy; a record over 64 KiB stays in an array
    * @param lsn the record's LSN
    */
   void encode(T value, MutableDirectBuffer target, long lsn);

@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
  * applications turn its bounds checks off, and one that was kept could change a later record.
  *
  * <p>A buffer that wraps this one copies its array, which the log uses again for any thread's
- * records. So that array is never told: when somebody asks where the payload is, it moves to
- * another, and is copied back when the encoder returns.
+ * records. So that array is never told: when somebody asks where the payload is, it moves to direct
+ * memory, and is copied back when the encoder returns. That gives it a real address, as programs
+ * that were written for version 1.0.0 expect.
  */
 final class Window extends AbstractMutableDirectBuffer {
   private static final byte[] EMPTY = {};
@@ -23,10 +24,14 @@ final class Window extends AbstractMutableDirectBuffer {
   /** A larger record has an array of its own. */
   private static final int MAX_REUSED_BYTES = 64 << 10;
 
+  /** Keeps the staged bytes away from the header that the allocator puts before a block. */
+  private static final int LEAD_BYTES = 64;
+
   /** The next record may be another thread's, which a flyweight that was kept must not change. */
   private long writerId = NO_THREAD;
 
-  private byte[] staging = EMPTY;
+  /** Where the payload is while there is no array. Only the collector frees it. */
+  private ByteBuffer staging = ByteBuffer.wrap(EMPTY);
 
   Window() {
     byteArray = EMPTY;
@@ -40,8 +45,8 @@ final class Window extends AbstractMutableDirectBuffer {
       // Padding and unset fields would otherwise carry the bytes of an older record.
       setMemory(0, capacity, (byte) 0);
       encoder.encode(value, this, lsn);
-      if (byteArray == staging) {
-        payload.put(payload.position(), staging, 0, capacity);
+      if (byteArray == null) {
+        payload.put(payload.position(), staging, LEAD_BYTES, capacity);
       }
     } finally {
       // No call here: the window must shut even when the stack has overflowed.
@@ -61,16 +66,19 @@ final class Window extends AbstractMutableDirectBuffer {
   }
 
   private void moveToStaging() {
-    if (byteArray == staging || byteArray == EMPTY || capacity > MAX_REUSED_BYTES) {
+    if (byteArray == null || byteArray == EMPTY || capacity > MAX_REUSED_BYTES) {
       return;
     }
     ensureCapacity(0, capacity);
-    if (staging.length < capacity) {
-      staging = new byte[Math.max(capacity, 2 * staging.length)];
+    if (staging.capacity() < LEAD_BYTES + capacity) {
+      staging =
+          ByteBuffer.allocateDirect(
+              LEAD_BYTES + Integer.highestOneBit(2 * Math.max(capacity, 256) - 1));
     }
-    getBytes(0, staging, 0, capacity);
-    byteArray = staging;
-    addressOffset = BufferUtil.ARRAY_BASE_OFFSET;
+    staging.put(
+        LEAD_BYTES, byteArray, (int) (addressOffset - BufferUtil.ARRAY_BASE_OFFSET), capacity);
+    addressOffset = BufferUtil.address(staging) + LEAD_BYTES;
+    byteArray = null;
   }
 
   @Override
@@ -82,7 +90,7 @@ final class Window extends AbstractMutableDirectBuffer {
   }
 
   @Override
-  public byte[] byteArray() {
+  public byte @Nullable [] byteArray() {
     moveToStaging();
     return byteArray;
   }
@@ -107,12 +115,13 @@ final class Window extends AbstractMutableDirectBuffer {
 
   @Override
   public @Nullable ByteBuffer byteBuffer() {
-    return null;
+    moveToStaging();
+    return byteArray == null ? staging : null;
   }
 
   @Override
   public int wrapAdjustment() {
-    return (int) (addressOffset() - BufferUtil.ARRAY_BASE_OFFSET);
+    return byteArray() == null ? LEAD_BYTES : (int) (addressOffset - BufferUtil.ARRAY_BASE_OFFSET);
   }
 
   @Override

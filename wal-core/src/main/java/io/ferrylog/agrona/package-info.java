@@ -4,6 +4,9 @@
  * <p>The application supplies {@code org.agrona:agrona}, and starts the JVM with {@code
  * --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED}, or {@code =org.agrona} on the module
  * path.
+ *
+ * <p>A target, view or flyweight that is used after its time throws or shows stale bytes. It does
+ * not crash the JVM, even once the log has closed, unless it goes round Agrona's checks.
  */
 @NullMarked
 package io.ferrylog.agrona;

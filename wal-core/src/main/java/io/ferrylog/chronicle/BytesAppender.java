@@ -4,6 +4,7 @@ import io.ferrylog.RecordEncoder;
 import io.ferrylog.Wal;
 import io.ferrylog.error.RecordTooLargeException;
 import io.ferrylog.error.WalException;
+import io.ferrylog.internal.frontier.ArrayEncoder;
 import io.ferrylog.internal.runtime.IdlePool;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -19,12 +20,14 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A record is not yet durable when its append returns: give its LSN to {@link Wal#sync(long)}. A
  * failure leaves what {@link Wal} says of its own appends. A record over 64 KiB, or over a quarter
- * of the log buffer, is built in a new array.
+ * of the log buffer, is built in a new array. An encoder's record is copied through native memory,
+ * of which the appender keeps up to 64 KiB for each of up to 64 calls at once. More calls than that
+ * allocate, as does the one after a call that threw.
  */
 public final class BytesAppender {
   private static final BytesEncoder<WriteBytesMarshallable> MARSHALLER =
       (value, target, lsn) -> value.writeMarshallable(target);
-  private static final RecordEncoder<BytesStore<?, ?>> COPIER = Bridge::copy;
+  private static final ArrayEncoder<BytesStore<?, ?>> COPIER = Bridge::copy;
 
   private final Wal wal;
   private final IdlePool<Bridge> bridges;
@@ -98,8 +101,8 @@ public final class BytesAppender {
 
   /**
    * Appends an object of unknown size. The log must know a record's size before it makes room, so
-   * this costs one copy, from a buffer that the appender keeps. It is not yet durable on return.
-   * What the object throws is passed on, and nothing is appended.
+   * this costs one copy, from an array that the appender keeps, up to 1 MiB. It is not yet durable
+   * on return. What the object throws is passed on, and nothing is appended.
    *
    * @param value the object, such as a {@code BytesMarshallable}
    * @return the record's LSN
@@ -121,7 +124,7 @@ public final class BytesAppender {
    * One call's way from the log's encoder to Chronicle's. A call that throws does not give it back.
    * An encoder that calls the appender gets another bridge, and is then refused by the log.
    */
-  private static final class Bridge implements RecordEncoder<Object> {
+  private static final class Bridge implements ArrayEncoder<Object> {
     private static final int MAX_KEPT_SCRATCH_BYTES = 1 << 20;
 
     private final Window window = new Window();

@@ -15,6 +15,9 @@ public interface BytesEncoder<T extends @Nullable Object> {
    * Fills the target, and leaves its write position at its capacity. If this throws, no record is
    * appended and the log works on. Do not call the log from here, and do not release the target.
    *
+   * <p>Chronicle's {@code append} of a number as text wants up to 21 spare bytes, so it may refuse
+   * one near the end of the record.
+   *
    * @param value what was given to {@link BytesAppender#append(Object, int, BytesEncoder)}
    * @param target the record's payload, from offset 0 to its capacity, all zeros at first. A write
    *     outside it throws, unless it goes round Chronicle's checks, as one through an address or

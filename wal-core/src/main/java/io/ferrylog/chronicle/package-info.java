@@ -9,6 +9,12 @@
  * --add-exports=java.base/sun.nio.ch=ALL-UNNAMED
  * </pre>
  *
+ * <p>Chronicle warns without {@code --add-exports=java.base/jdk.internal.ref=ALL-UNNAMED}, and JDK
+ * 25 without {@code --sun-misc-unsafe-memory-access=allow}.
+ *
+ * <p>Chronicle keeps thread-locals, and a static table of the classes of its stores, one of which
+ * is this package's. So a class loader that holds this package lives as long as Chronicle's.
+ *
  * <p>{@code -Dchronicle.analytics.disable=true} keeps Chronicle's libraries from reporting their
  * use.
  */

@@ -10,25 +10,32 @@ import org.jspecify.annotations.Nullable;
  * capacity, so an encoder can reach nothing else.
  *
  * <p>A slice of the ring would do that too, but would be a new object for each record. These are
- * views of one array, and are kept by their length.
+ * views of one buffer, and are kept by their length. Direct memory is left to the collector, since
+ * the application may still have a view of it.
  */
 final class EncoderTargets {
   /** A power of two. Lengths that differ by a multiple of this share a place. */
   private static final int KEPT_VIEWS = 1024;
 
-  private byte[] bytes = new byte[KEPT_VIEWS];
+  private final boolean isDirect;
+  private @Nullable ByteBuffer memory;
   private final @Nullable ByteBuffer[] views = new ByteBuffer[KEPT_VIEWS];
+
+  EncoderTargets(boolean isDirect) {
+    this.isDirect = isDirect;
+  }
 
   /** Returns a cleared, big-endian buffer, which is valid until the next call. */
   ByteBuffer ofLength(int length) {
     int index = length & (KEPT_VIEWS - 1);
     ByteBuffer view = views[index];
     if (view == null || view.capacity() != length) {
-      if (bytes.length < length) {
+      if (memory == null || memory.capacity() < length) {
         Arrays.fill(views, null);
-        bytes = new byte[Integer.highestOneBit(2 * length - 1)];
+        int bytes = Integer.highestOneBit(2 * Math.max(length, KEPT_VIEWS) - 1);
+        memory = isDirect ? ByteBuffer.allocateDirect(bytes) : ByteBuffer.allocate(bytes);
       }
-      view = ByteBuffer.wrap(bytes).slice(0, length);
+      view = memory.slice(0, length);
       views[index] = view;
     }
     return view.clear().order(ByteOrder.BIG_ENDIAN);

@@ -36,7 +36,8 @@ public final class Slot {
   private final CRC32C crc = new CRC32C();
   private final byte[] scratch = new byte[SCRATCH_BYTES];
   private ByteBuffer view;
-  private @Nullable EncoderTargets targets;
+  private @Nullable EncoderTargets directTargets;
+  private @Nullable EncoderTargets arrayTargets;
 
   private @Nullable Thread thread;
   private long salt;
@@ -125,12 +126,21 @@ public final class Slot {
     closeFrame(frameOffset, length, 0);
   }
 
-  /** Returns a buffer on the heap for the encoder of a record that {@link Ring#fitsInPlace}. */
-  public ByteBuffer target(int length) {
-    if (targets == null) {
-      targets = new EncoderTargets();
+  /**
+   * Returns a buffer for the encoder of a record that {@link Ring#fitsInPlace}. An application's
+   * gets a direct one, since programs that were written for version 1.0.0 may take its address.
+   */
+  public ByteBuffer target(RecordEncoder<?> encoder, int length) {
+    if (encoder instanceof ArrayEncoder) {
+      if (arrayTargets == null) {
+        arrayTargets = new EncoderTargets(/* isDirect= */ false);
+      }
+      return arrayTargets.ofLength(length);
     }
-    return targets.ofLength(length);
+    if (directTargets == null) {
+      directTargets = new EncoderTargets(/* isDirect= */ true);
+    }
+    return directTargets.ofLength(length);
   }
 
   /** Runs the application's encoder, during which this thread may not call the log. */
@@ -280,6 +290,7 @@ public final class Slot {
   void clear() {
     thread = null;
     view = Ring.RELEASED;
-    targets = null;
+    directTargets = null;
+    arrayTargets = null;
   }
 }

@@ -25,13 +25,13 @@ final class Encoding {
       throws WalFailedException {
     ByteBuffer target;
     try {
-      target = own != null ? own : slot.target(length);
+      target = own != null ? own : slot.target(encoder, length);
       encode(slot, encoder, value, target, slot.lsn());
     } catch (Throwable e) {
       slot.skipAll();
       return e;
     }
-    slot.put(target.array(), target.arrayOffset(), length, 0);
+    slot.put(target.clear(), 0, length, 0);
     return null;
   }
 
@@ -51,14 +51,14 @@ final class Encoding {
       lsns[i] = lsn;
       ByteBuffer target;
       try {
-        target = own != null ? own[i] : slot.target(length);
+        target = own != null ? own[i] : slot.target(encoder, length);
         encode(slot, encoder, values.get(i), target, lsn);
       } catch (Throwable e) {
         slot.skipAll();
         return e;
       }
       if (own == null) {
-        slot.put(target.array(), target.arrayOffset(), length, Frame.flagsInBatch(i, lsns.length));
+        slot.put(target.clear(), 0, length, Frame.flagsInBatch(i, lsns.length));
       }
       lsn += HEADER_BYTES + length;
     }

@@ -159,6 +159,21 @@ class AgronaAdapterTest extends AdapterContract {
   }
 
   @Test
+  void aSmallRecordCanBeWrittenThroughItsAddress() throws IOException {
+    long lsn =
+        appender.append(
+            "",
+            2,
+            (value, target, unused) -> {
+              target.putByte(0, (byte) 1);
+              assertThat(target.byteArray()).isNull();
+              UnsafeApi.putByte(target.addressOffset() + 1, (byte) 2);
+            });
+
+    assertThat(read(lsn)).containsExactly(1, 2);
+  }
+
+  @Test
   void theAppenderDoesNotKeepTheCallersBuffer() throws Exception {
     assertThat(isCollected(appendFromNewBuffer())).isTrue();
   }

@@ -1,0 +1,10 @@
+package io.ferrylog.internal.frontier;
+
+import io.ferrylog.RecordEncoder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An encoder whose target always has an array. The adapters' encoders are such: they keep the
+ * target from the application, and their libraries cannot wrap a direct one without allocating.
+ */
+public interface ArrayEncoder<T extends @Nullable Object> extends RecordEncoder<T> {}
