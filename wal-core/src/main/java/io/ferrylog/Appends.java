@@ -6,6 +6,7 @@ import io.ferrylog.internal.log.OpenLog;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -82,20 +83,20 @@ final class Appends implements WalAppender {
   }
 
   @Override
-  public long[] tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
+  public Optional<long[]> tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException {
-    return unlessInterrupted(appender.appendAll(payloads, false, Wal.nanos(timeout)), timeout);
+    return ifAppended(payloads, appender.appendAll(payloads, false, Wal.nanos(timeout)), timeout);
   }
 
   @Override
-  public <T extends @Nullable Object> long[] tryAppendAll(
+  public <T extends @Nullable Object> Optional<long[]> tryAppendAll(
       List<? extends T> values,
       ToIntFunction<? super T> length,
       RecordEncoder<T> encoder,
       Duration timeout)
       throws WalException, InterruptedException {
-    return unlessInterrupted(
-        appender.appendAll(values, length, encoder, Wal.nanos(timeout)), timeout);
+    return ifAppended(
+        values, appender.appendAll(values, length, encoder, Wal.nanos(timeout)), timeout);
   }
 
   @Override
@@ -104,9 +105,9 @@ final class Appends implements WalAppender {
   }
 
   @Override
-  public long[] tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
+  public Optional<long[]> tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException {
-    return unlessInterrupted(appender.appendAll(payloads, true, Wal.nanos(timeout)), timeout);
+    return ifAppended(payloads, appender.appendAll(payloads, true, Wal.nanos(timeout)), timeout);
   }
 
   @Override
@@ -119,10 +120,13 @@ final class Appends implements WalAppender {
     return log.commit(append(payload));
   }
 
-  private static long[] unlessInterrupted(long[] lsns, Duration timeout)
+  private static Optional<long[]> ifAppended(List<?> batch, long[] lsns, Duration timeout)
       throws InterruptedException {
-    unlessInterrupted(lsns.length == 0 ? Wal.NO_LSN : lsns[0], timeout);
-    return lsns;
+    if (lsns.length > 0 || batch.isEmpty()) {
+      return Optional.of(lsns);
+    }
+    unlessInterrupted(Wal.NO_LSN, timeout);
+    return Optional.empty();
   }
 
   private static long unlessInterrupted(long lsn, Duration timeout) throws InterruptedException {

@@ -331,13 +331,13 @@ public final class Wal implements WalView, WalAppender {
   }
 
   @Override
-  public long[] tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
+  public Optional<long[]> tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException {
     return appends.tryAppendAll(payloads, timeout);
   }
 
   @Override
-  public <T extends @Nullable Object> long[] tryAppendAll(
+  public <T extends @Nullable Object> Optional<long[]> tryAppendAll(
       List<? extends T> values,
       ToIntFunction<? super T> length,
       RecordEncoder<T> encoder,
@@ -352,7 +352,7 @@ public final class Wal implements WalView, WalAppender {
   }
 
   @Override
-  public long[] tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
+  public Optional<long[]> tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException {
     return appends.tryAppendAllWithEnd(payloads, timeout);
   }

@@ -5,6 +5,7 @@ import io.ferrylog.error.WalFullException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * log or the disk is full. A {@code tryAppend} waits for room of either kind, for a limited time.
  * Once a record or batch of over half of {@code bufferBytes} has been admitted, it takes as long as
  * the disk needs.
+ *
+ * <p><b>Compare the result of a {@code tryAppend} with {@link Wal#NO_LSN} before you
+ * acknowledge.</b> A sync of that succeeds, as for a page that was never logged.
  */
 public sealed interface WalAppender permits Wal, Appends {
   /**
@@ -167,11 +171,11 @@ public sealed interface WalAppender permits Wal, Appends {
    *
    * @param payloads the records
    * @param timeout the longest wait for room, which may be zero
-   * @return their LSNs, or an empty array if there was no room in time
+   * @return their LSNs, or nothing if there was no room in time
    * @throws WalException if the batch is too large, or the log is closed or has failed
    * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
    */
-  long[] tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
+  Optional<long[]> tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException;
 
   /**
@@ -179,11 +183,11 @@ public sealed interface WalAppender permits Wal, Appends {
    *
    * @param payloads the records
    * @param timeout the longest wait for room, which may be zero
-   * @return their LSNs and their end, or an empty array if there was no room in time
+   * @return their LSNs and their end, or nothing if there was no room in time
    * @throws WalException if the batch is too large, or the log is closed or has failed
    * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
    */
-  long[] tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
+  Optional<long[]> tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException;
 
   /**
@@ -194,11 +198,11 @@ public sealed interface WalAppender permits Wal, Appends {
    * @param length says exactly how many bytes the encoder will write for a value
    * @param encoder writes the records, and is not called unless there is room
    * @param timeout the longest wait for room, which may be zero
-   * @return their LSNs, or an empty array if there was no room in time
+   * @return their LSNs, or nothing if there was no room in time
    * @throws WalException if the batch is too large, or the log is closed or has failed
    * @throws InterruptedException if the thread is interrupted while it waits; nothing is appended
    */
-  <T extends @Nullable Object> long[] tryAppendAll(
+  <T extends @Nullable Object> Optional<long[]> tryAppendAll(
       List<? extends T> values,
       ToIntFunction<? super T> length,
       RecordEncoder<T> encoder,

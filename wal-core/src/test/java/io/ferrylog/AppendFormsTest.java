@@ -136,9 +136,11 @@ class AppendFormsTest extends OnSimulatedDisk {
     assertThat(wal.tryAppend(record, 1000, never, Duration.ZERO)).isEqualTo(Wal.NO_LSN);
     assertThat(wal.tryAppendAll(batch, MOMENT)).isEmpty();
     assertThat(wal.tryAppendAll(batch, ByteBuffer::remaining, never, MOMENT)).isEmpty();
+    assertThat(wal.tryAppendAll(List.of(), MOMENT)).as("an empty batch").contains(new long[0]);
 
     Actor<long[]> waiting =
-        Actor.calling(() -> wal.tryAppendAll(batch, ByteBuffer::remaining, COPY, PATIENCE))
+        Actor.calling(
+                () -> wal.tryAppendAll(batch, ByteBuffer::remaining, COPY, PATIENCE).orElseThrow())
             .asleep();
     wal.truncateBefore(wal.nextLsn());
     long[] lsns = waiting.result();
@@ -151,7 +153,7 @@ class AppendFormsTest extends OnSimulatedDisk {
     Wal wal = open(Logs.small().maxLogBytes(16 << 10));
     Logs.append(wal, 2, 8000);
 
-    Actor<long[]> waiting =
+    Actor<?> waiting =
         Actor.calling(() -> wal.tryAppendAll(List.of(payload(1, 1000)), PATIENCE)).asleep();
     waiting.thread().interrupt();
 

@@ -92,8 +92,11 @@ record Appends(Run run, RandomGenerator random) {
         batch,
         switch (random.nextInt(5)) {
           case 0 -> () -> wal.appendAll(values, value -> value.length, this::encode);
-          case 1 -> () -> wal.tryAppendAll(values, value -> value.length, this::encode, SHORT_WAIT);
-          case 2 -> () -> wal.tryAppendAll(batch, SHORT_WAIT);
+          case 1 ->
+              () ->
+                  wal.tryAppendAll(values, value -> value.length, this::encode, SHORT_WAIT)
+                      .orElse(new long[0]);
+          case 2 -> () -> wal.tryAppendAll(batch, SHORT_WAIT).orElse(new long[0]);
           default -> () -> wal.appendAll(batch);
         });
   }

@@ -75,7 +75,7 @@ class PackedFormsTest extends OnPackedLog {
         wal.append(payload, length, COPY)
       },
       wal.appendAll(List.of(payload, direct)),
-      wal.tryAppendAll(List.of(payload, direct), ByteBuffer::remaining, COPY, wait)
+      wal.tryAppendAll(List.of(payload, direct), ByteBuffer::remaining, COPY, wait).orElseThrow()
     };
     for (long[] batch : lsns) {
       for (long lsn : batch) {
@@ -122,7 +122,7 @@ class PackedFormsTest extends OnPackedLog {
 
       assertThat(lsns).hasSize(3).endsWith(wal.nextLsn());
       assertThat(lsns[2] - lsns[1]).isEqualTo(encrypts ? 34 : 18);
-      assertThat(wal.tryAppendAllWithEnd(List.of(), Duration.ZERO)).isEmpty();
+      assertThat(wal.tryAppendAllWithEnd(List.of(), Duration.ZERO)).contains(new long[0]);
       assertThatThrownBy(() -> wal.append(new byte[1001]))
           .isInstanceOf(RecordTooLargeException.class);
       assertThat(wal.nextLsn()).isEqualTo(lsns[2]);

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * of that stream would be built on the wrong state. So it fails the log.
  */
 final class Journal {
+  private static final long[] NONE = {};
+
   /** The longest that a call with a timeout waits for room while it holds a turn. */
   private static final long MAX_WAIT_IN_TURN_NANOS = 20_000_000;
 
@@ -68,7 +70,7 @@ final class Journal {
     checkSound();
     ByteBuffer[] parts = isPacked ? new ByteBuffer[] {change.encode()} : change.parts();
     try {
-      Place place = append(parts, appender, patience);
+      Place place = appendOne(parts, appender, patience);
       if (place == null) {
         return 0;
       }
@@ -99,7 +101,8 @@ final class Journal {
     boolean mayUseHeadroom =
         plan.keepsNoMore() && (!ration.isUsedUp() || (isLastResort && plan.halvesAStream()));
     try {
-      long[] lsns = records.isEmpty() ? new long[0] : append(records, mayUseHeadroom, patience);
+      long[] lsns =
+          records.isEmpty() ? NONE : appendWhereAllowed(records, mayUseHeadroom, patience);
       for (int i = 0; i + 1 < lsns.length; i++) {
         apply(plan.steps().get(i), Place.between(lsns[i], lsns[i + 1]));
       }
@@ -120,11 +123,12 @@ final class Journal {
   }
 
   /** Only a packed record's size has to be asked for, which takes it in one piece. */
-  private @Nullable Place append(ByteBuffer[] parts, WalAppender appender, Patience patience)
+  private @Nullable Place appendOne(ByteBuffer[] parts, WalAppender appender, Patience patience)
       throws WalException, InterruptedException {
     if (isPacked) {
       long[] lsns =
-          append(List.of(parts), appender, patience.isEndless() ? patience : Patience.ofNanos(0));
+          appendBatch(
+              List.of(parts), appender, patience.isEndless() ? patience : Patience.ofNanos(0));
       return lsns.length == 0 ? null : Place.between(lsns[0], lsns[1]);
     }
     long lsn =
@@ -133,10 +137,11 @@ final class Journal {
   }
 
   /** Returns the LSNs and their end, or none if a call with a timeout found no room. */
-  private long[] append(List<ByteBuffer> records, boolean mayUseHeadroom, Patience patience)
+  private long[] appendWhereAllowed(
+      List<ByteBuffer> records, boolean mayUseHeadroom, Patience patience)
       throws WalException, InterruptedException {
     try {
-      long[] lsns = append(records, wal, patience);
+      long[] lsns = appendBatch(records, wal, patience);
       if (lsns.length > 0) {
         noteOrdinaryRoom();
       }
@@ -148,19 +153,20 @@ final class Journal {
         throw e;
       }
     }
-    long[] lsns = append(records, wal.usingHeadroom(), patience);
+    long[] lsns = appendBatch(records, wal.usingHeadroom(), patience);
     if (lsns.length > 0) {
       ration.noteUse(lsns[records.size() - 1], lsns[records.size()] - lsns[0]);
     }
     return lsns;
   }
 
-  private static long[] append(List<ByteBuffer> records, WalAppender appender, Patience patience)
+  private static long[] appendBatch(
+      List<ByteBuffer> records, WalAppender appender, Patience patience)
       throws WalException, InterruptedException {
     Duration wait = Duration.ofNanos(Math.min(patience.nanosLeft(), MAX_WAIT_IN_TURN_NANOS));
     return patience.isEndless()
         ? appender.appendAllWithEnd(records)
-        : appender.tryAppendAllWithEnd(records, wait);
+        : appender.tryAppendAllWithEnd(records, wait).orElse(NONE);
   }
 
   private void apply(Plan.Step step, Place place) {

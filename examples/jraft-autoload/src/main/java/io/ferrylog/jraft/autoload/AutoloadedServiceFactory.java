@@ -14,15 +14,15 @@ import java.nio.file.Path;
  * class path, every node gets it unless its options name another factory. Unlike a factory that was
  * set, it survives {@code NodeOptions.copy()}.
  *
- * <p>The system property {@code ferrylog.jraft.dir} must name the shared log's directory. Those
- * that start with {@code ferrylog.jraft.wal.} set its {@link WalOptions}, as {@code
- * ferrylog.jraft.wal.maxLogBytes=20g} does. They are read when a node starts.
+ * <p>The system property {@code ferrylog.jraft.directory} must name the shared log's directory.
+ * Those that start with {@code ferrylog.jraft.log.} set its {@link WalOptions}, as {@code
+ * ferrylog.jraft.log.maxLogBytes=20g} does. They are read when a node starts.
  */
 // JRaft takes the highest priority. Its own storages have 0 and 1.
 @SPI(name = "ferrylog", priority = 100)
 public final class AutoloadedServiceFactory extends DefaultJRaftServiceFactory {
-  private static final String DIRECTORY = "ferrylog.jraft.dir";
-  private static final String OPTIONS_PREFIX = "ferrylog.jraft.wal.";
+  private static final String DIRECTORY = "ferrylog.jraft.directory";
+  private static final String OPTIONS_PREFIX = "ferrylog.jraft.log.";
 
   /** For the service loader, which runs in a class initializer; so this does nothing. */
   public AutoloadedServiceFactory() {}

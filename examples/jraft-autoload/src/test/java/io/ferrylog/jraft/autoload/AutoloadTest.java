@@ -42,16 +42,16 @@ class AutoloadTest {
 
   @BeforeEach
   void configure() {
-    System.setProperty("ferrylog.jraft.dir", directory.resolve("wal").toString());
-    System.setProperty("ferrylog.jraft.wal.segmentBytes", "256k");
+    System.setProperty("ferrylog.jraft.directory", directory.resolve("wal").toString());
+    System.setProperty("ferrylog.jraft.log.segmentBytes", "256k");
     NodeManager.getInstance().addAddress(SELF.getEndpoint());
   }
 
   @AfterEach
   void cleanUp() throws InterruptedException {
     stopAll();
-    System.clearProperty("ferrylog.jraft.dir");
-    System.clearProperty("ferrylog.jraft.wal.segmentBytes");
+    System.clearProperty("ferrylog.jraft.directory");
+    System.clearProperty("ferrylog.jraft.log.segmentBytes");
   }
 
   @Test
@@ -89,14 +89,14 @@ class AutoloadTest {
 
   @Test
   void aMissingOrWrongPropertyIsNamed() {
-    System.setProperty("ferrylog.jraft.wal.segmentBytes", "many");
+    System.setProperty("ferrylog.jraft.log.segmentBytes", "many");
     assertThatIllegalArgumentException()
         .isThrownBy(this::createStorage)
-        .withMessageContaining("ferrylog.jraft.wal.segmentBytes");
-    System.clearProperty("ferrylog.jraft.dir");
+        .withMessageContaining("ferrylog.jraft.log.segmentBytes");
+    System.clearProperty("ferrylog.jraft.directory");
     assertThatIllegalStateException()
         .isThrownBy(this::createStorage)
-        .withMessageContaining("ferrylog.jraft.dir");
+        .withMessageContaining("ferrylog.jraft.directory");
   }
 
   private void createStorage() {
