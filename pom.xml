@@ -6,7 +6,7 @@
 
   <groupId>io.ferrylog</groupId>
   <artifactId>ferrylog-parent</artifactId>
-  <version>1.0.0</version>
+  <version>1.1.0</version>
   <packaging>pom</packaging>
 
   <name>Ferrylog</name>
@@ -26,6 +26,9 @@
     <!-- Failsafe does not read skipTests. -->
     <skipITs>${skipTests}</skipITs>
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.options>
+    <!-- A module's own flags for its tests' JVMs, and those of the profile. -->
+    <argLine/>
+    <test.jvmFlags/>
     <lz4.version>1.14.1</lz4.version>
     <zstd.version>1.6.0-1</zstd.version>
   </properties>
@@ -42,6 +45,11 @@
         <artifactId>wal-core</artifactId>
         <version>${project.version}</version>
         <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>com.code-intelligence</groupId>
+        <artifactId>jazzer-junit</artifactId>
+        <version>0.30.0</version>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>
@@ -130,6 +138,7 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <trimStackTrace>false</trimStackTrace>
+            <argLine>@{argLine} ${test.jvmFlags}</argLine>
           </configuration>
         </plugin>
         <plugin>
@@ -160,6 +169,10 @@
         <module>wal-bench</module>
         <module>examples</module>
       </modules>
+      <properties>
+        <!-- Most tests are over before the second compiler pays. The profile quick keeps it. -->
+        <test.jvmFlags>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvmFlags>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -289,6 +302,20 @@
     <!-- The long run of the ordering tests. -->
     <profile>
       <id>jcstress</id>
+      <modules>
+        <module>wal-stress</module>
+      </modules>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+      <build>
+        <defaultGoal>verify</defaultGoal>
+      </build>
+    </profile>
+
+    <!-- A long mixed load on a small heap. -->
+    <profile>
+      <id>endurance</id>
       <modules>
         <module>wal-stress</module>
       </modules>

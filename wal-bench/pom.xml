@@ -7,7 +7,7 @@
   <parent>
     <groupId>io.ferrylog</groupId>
     <artifactId>ferrylog-parent</artifactId>
-    <version>1.0.0</version>
+    <version>1.1.0</version>
   </parent>
 
   <artifactId>wal-bench</artifactId>
@@ -147,7 +147,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- Aeron's tests need these. -->
-          <argLine>--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED --add-opens=java.base/java.util.zip=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED -Dchronicle.analytics.disable=true</argLine>
+          <argLine>--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED --add-opens=java.base/java.util.zip=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED -Dchronicle.analytics.disable=true ${test.jvmFlags}</argLine>
         </configuration>
       </plugin>
       <plugin>

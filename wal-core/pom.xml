@@ -7,12 +7,17 @@
   <parent>
     <groupId>io.ferrylog</groupId>
     <artifactId>ferrylog-parent</artifactId>
-    <version>1.0.0</version>
+    <version>1.1.0</version>
   </parent>
 
   <artifactId>wal-core</artifactId>
   <name>Ferrylog core</name>
   <description>An embedded write-ahead log for Java databases.</description>
+
+  <properties>
+    <!-- All other modules wait for this one, so its tests get a second JVM. -->
+    <forkCount>2</forkCount>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -87,7 +92,6 @@
     <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer-junit</artifactId>
-      <version>0.30.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -115,6 +119,17 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <properties>
+            <!-- Jazzer follows only what parses. The threads' timing would be noise, and slow it. -->
+            <configurationParameters>
+              jazzer.instrument=io.ferrylog.Option*,io.ferrylog.internal.runtime.Units,io.ferrylog.internal.archive.*,io.ferrylog.internal.directory.*,io.ferrylog.internal.format.*,io.ferrylog.internal.packing.*,io.ferrylog.internal.read.*,io.ferrylog.internal.recovery.*,io.ferrylog.internal.stream.*
+            </configurationParameters>
+          </properties>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
@@ -125,7 +140,7 @@
               </excludes>
             </configuration>
           </execution>
-          <!-- wal-stress runs the log on the simulated disk too. -->
+          <!-- Other modules' tests use some of its helpers. -->
           <execution>
             <id>simulated-disk</id>
             <goals>

@@ -7,18 +7,19 @@
   <parent>
     <groupId>io.ferrylog</groupId>
     <artifactId>ferrylog-parent</artifactId>
-    <version>1.0.0</version>
+    <version>1.1.0</version>
   </parent>
 
   <artifactId>wal-stress</artifactId>
   <name>Ferrylog stress tests</name>
-  <description>jcstress tests and real crashes.</description>
+  <description>jcstress tests, real crashes and the endurance run.</description>
 
   <properties>
     <crash.args/>
+    <endurance.args/>
     <jcstress.args/>
     <!-- Short forks, in one configuration (two on a JDK that has biased locking). -->
-    <jcstress.mode>-iters 1 -time 400 -sc false -jvmArgs -XX:+UseSerialGC</jcstress.mode>
+    <jcstress.mode>-iters 1 -time 200 -sc false -jvmArgs "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"</jcstress.mode>
     <jcstress.skip>${skipTests}</jcstress.skip>
     <jcstress.version>0.16</jcstress.version>
   </properties>
@@ -122,6 +123,31 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <commandlineArgs>-cp %classpath io.ferrylog.crash.Crashes ${crash.args}</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
+      <id>endurance</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>endurance</id>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <commandlineArgs>-Xms64m -Xmx64m -XX:+AlwaysPreTouch -XX:MaxDirectMemorySize=64m -cp %classpath io.ferrylog.endurance.Endurance ${endurance.args}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

@@ -7,7 +7,7 @@
   <parent>
     <groupId>io.ferrylog</groupId>
     <artifactId>ferrylog-parent</artifactId>
-    <version>1.0.0</version>
+    <version>1.1.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
@@ -36,7 +36,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- These keep JRaft's RPC from printing warnings, and from logging in ~/logs. -->
-          <argLine>--add-opens=java.base/java.lang=ALL-UNNAMED</argLine>
+          <argLine>--add-opens=java.base/java.lang=ALL-UNNAMED ${test.jvmFlags}</argLine>
           <systemPropertyVariables>
             <sofa.middleware.log.internal.level>ERROR</sofa.middleware.log.internal.level>
             <logging.path>${project.build.directory}</logging.path>

@@ -7,7 +7,7 @@
   <parent>
     <groupId>io.ferrylog</groupId>
     <artifactId>ferrylog-parent</artifactId>
-    <version>1.0.0</version>
+    <version>1.1.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
@@ -34,6 +34,17 @@
       <groupId>org.apache.pekko</groupId>
       <artifactId>pekko-persistence-tck_2.13</artifactId>
       <version>${pekko.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.ferrylog</groupId>
+      <artifactId>wal-core</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer-junit</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

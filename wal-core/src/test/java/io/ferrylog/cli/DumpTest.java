@@ -13,6 +13,7 @@ import io.ferrylog.Wal;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
@@ -67,6 +68,13 @@ class DumpTest {
     assertThat(records.get(0).get("nextLsn").getAsLong()).isEqualTo(lsns[1]);
     assertThat(records.get(0).get("text").getAsString()).isEqualTo(longText);
     assertThat(records.get(1).has("text")).isFalse();
+  }
+
+  @Test
+  void jsonIsAsTheManualShowsIt() throws IOException {
+    writeBatch(ByteBuffer.allocate(16), utf8("debit 10"), utf8(""));
+    assertThat(Files.readAllLines(Path.of("../docs/cli.md")))
+        .contains(Run.of("dump", "--json", directory).succeeded().get(1));
   }
 
   @Test

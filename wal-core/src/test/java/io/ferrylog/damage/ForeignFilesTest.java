@@ -85,6 +85,20 @@ class ForeignFilesTest {
   }
 
   @Test
+  void salvageRefusesADamagedLogWhoseRingIsOfANewerFormat() throws IOException {
+    Map<String, byte[]> files = Fixture.KILLED.files();
+    files.remove(LogFiles.CONTROL);
+    Checksums.repairEnvelope(
+        ByteBuffer.wrap(files.get(LogFiles.RING)).slice(0, 512).put(12, (byte) 9));
+    MemoryDisk disk = LogFiles.onDisk(files);
+    Changes changes = disk.intercept(new Changes());
+
+    assertThatThrownBy(() -> Salvage.run(new LogDirectory(disk, Logs.DIRECTORY)))
+        .isInstanceOf(WalIncompatibleException.class);
+    assertThat(changes.calls()).isEmpty();
+  }
+
+  @Test
   void ringOfAnotherLogIsIgnored() throws IOException {
     Map<String, byte[]> files = Fixture.CLEAN.files();
     Contents expected = Contents.readIndependently(files);

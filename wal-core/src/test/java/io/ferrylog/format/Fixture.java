@@ -78,6 +78,21 @@ public enum Fixture {
     }
   },
 
+  /** Killed in a bulk load: it has a hollow head, standbys and headroom. */
+  HOLLOW {
+    @Override
+    Script.Result make() throws IOException {
+      Script script = new Script();
+      script.options().headroomBytes(5000);
+      script.open();
+      for (int i = 0; i < 30; i++) {
+        script.wal().sync(script.append(25_000));
+      }
+      script.append(10);
+      return script.kill();
+    }
+  },
+
   DEFLATE {
     @Override
     Script.Result make() throws IOException {
@@ -133,6 +148,10 @@ public enum Fixture {
     return script.close();
   }
 
+  public boolean isPacked() {
+    return compareTo(DEFLATE) >= 0;
+  }
+
   /** Returns the stored log's files by name. */
   public Map<String, byte[]> files() throws IOException {
     Map<String, byte[]> files = new TreeMap<>();
@@ -161,7 +180,7 @@ public enum Fixture {
   }
 
   private String fileName(String suffix) {
-    return (compareTo(DEFLATE) < 0 ? "v1/" : "v2/") + name().toLowerCase(Locale.ROOT) + suffix;
+    return (isPacked() ? "v2/" : "v1/") + name().toLowerCase(Locale.ROOT) + suffix;
   }
 
   /** Stores the logs that are not stored yet. */

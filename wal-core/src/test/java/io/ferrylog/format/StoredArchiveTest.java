@@ -20,8 +20,6 @@ import java.time.Instant;
 import java.util.NavigableMap;
 import java.util.Scanner;
 import java.util.TreeMap;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -38,16 +36,7 @@ class StoredArchiveTest {
 
   @BeforeEach
   void unpack() throws IOException {
-    try (ZipInputStream zip =
-        new ZipInputStream(getClass().getResourceAsStream("v1/archived.zip"))) {
-      for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
-        if (entry.isDirectory()) {
-          Files.createDirectories(scratch.resolve(entry.getName()));
-        } else {
-          Files.copy(zip, scratch.resolve(entry.getName()));
-        }
-      }
-    }
+    Zips.unpack(Path.of("src/test/resources/io/ferrylog/format/v1/archived.zip"), scratch);
     try (Scanner list = new Scanner(getClass().getResourceAsStream("v1/archived.txt"), UTF_8)) {
       while (list.hasNext()) {
         long lsn = list.nextLong();

@@ -1,5 +1,6 @@
 package io.ferrylog.format;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.Logs;
@@ -34,7 +35,7 @@ class StoredLogsTest {
 
   @ParameterizedTest
   @EnumSource(
-      names = {"KILLED", "ENCRYPTED"},
+      names = {"KILLED", "HOLLOW", "ENCRYPTED"},
       mode = EnumSource.Mode.EXCLUDE)
   void closedLogHasTheSameRecordsReadOnly(Fixture fixture) throws IOException {
     fixture.copyTo(directory);
@@ -67,5 +68,14 @@ class StoredLogsTest {
 
     assertThat(Contents.recoveredFrom(LogFiles.onDisk(files)).lines())
         .isEqualTo(Fixture.KILLED.expectedLines().subList(0, 2));
+  }
+
+  @Test
+  void hollowLogHasEveryKindOfFileThatHoldsSpace() throws IOException {
+    Map<String, byte[]> files = Fixture.HOLLOW.files();
+
+    assertThat(String.join(" ", files.keySet())).contains("standby", ".room", "reserve");
+    assertThat(files.values())
+        .anyMatch(bytes -> new String(bytes, ISO_8859_1).startsWith("FERRYHOL", 1024));
   }
 }

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Copies the files of a directory, on any file system, into a zip file and out of one. */
+/** Copies all that is in a directory, on any file system, into a zip file and out of one. */
 public final class Zips {
   private Zips() {}
 
@@ -28,7 +28,12 @@ public final class Zips {
   private static void copy(Path from, Path to) throws IOException {
     try (Stream<Path> files = Files.list(from)) {
       for (Path file : files.toList()) {
-        Files.write(to.resolve(file.getFileName().toString()), Files.readAllBytes(file));
+        Path target = to.resolve(file.getFileName().toString());
+        if (Files.isDirectory(file)) {
+          copy(file, Files.createDirectory(target));
+        } else {
+          Files.write(target, Files.readAllBytes(file));
+        }
       }
     }
   }

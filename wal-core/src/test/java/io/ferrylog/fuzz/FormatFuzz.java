@@ -1,11 +1,12 @@
 package io.ferrylog.fuzz;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
+import io.ferrylog.internal.stream.SavedIndexes;
 import java.io.IOException;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Jazzer's targets; docs/format.md has the command. The name keeps them out of the ordinary test
+ * Jazzer's targets; docs/testing.md has the command. The name keeps them out of the ordinary test
  * run, where Jazzer's agent would instrument the log under every later test. {@link FuzzSeedsTest}
  * runs the same code there.
  */
@@ -40,9 +41,33 @@ class FormatFuzz {
     Payloads.run(input);
   }
 
-  @MethodSource("io.ferrylog.fuzz.EditedLog#seeds")
+  @MethodSource("io.ferrylog.fuzz.WholeRecovery#seeds")
   @FuzzTest(maxDuration = "1m")
   void recovery(byte[] input) throws IOException {
     WholeRecovery.run(input);
+  }
+
+  @MethodSource("io.ferrylog.fuzz.WholeRestore#seeds")
+  @FuzzTest(maxDuration = "1m")
+  void restore(byte[] input) throws IOException {
+    WholeRestore.run(input);
+  }
+
+  @MethodSource("io.ferrylog.internal.stream.SavedIndexes#seeds")
+  @FuzzTest(maxDuration = "1m")
+  void savedIndex(byte[] input) {
+    SavedIndexes.run(input);
+  }
+
+  @MethodSource("io.ferrylog.fuzz.WholeStreams#seeds")
+  @FuzzTest(maxDuration = "1m")
+  void streams(byte[] input) throws IOException {
+    WholeStreams.run(input);
+  }
+
+  @MethodSource("io.ferrylog.fuzz.TypedValues#seeds")
+  @FuzzTest(maxDuration = "1m")
+  void typedValues(byte[] input) {
+    TypedValues.run(input);
   }
 }

@@ -1,13 +1,12 @@
 package io.ferrylog.fuzz;
 
+import static io.ferrylog.fuzz.Seeds.check;
+
+import io.ferrylog.internal.stream.SavedIndexes;
 import java.io.IOException;
-import java.util.HexFormat;
-import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.function.ThrowingConsumer;
 
 /** Runs each fuzz target on its seeds, and on seeded changes to them. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -38,35 +37,54 @@ class FuzzSeedsTest {
   }
 
   @Test
+  void typedValuesAreReadOrRefused() {
+    check(TypedValues.seeds(), 100, TypedValues::run);
+  }
+
+  @Test
   void recoveryTakesAnyEdit() {
-    check(EditedLog.seeds(), 25, WholeRecovery::run);
+    check(WholeRecovery.seeds(), 25, WholeRecovery::run);
   }
 
   @Test
   void recoveryTakesAMarkBelowTheCurrentEpoch() {
-    run(HexFormat.of().parseHex("cafe0064646b6f0000000000"), WholeRecovery::run);
-    run(HexFormat.of().parseHex("6afe0034e3e2000000000000"), WholeRecovery::run);
+    Seeds.run("02fe0064646b6f0000000000", WholeRecovery::run);
+    Seeds.run("02fe0034e3e2000000000000", WholeRecovery::run);
   }
 
-  private static void check(Stream<byte[]> seeds, int changes, ThrowingConsumer<byte[]> target) {
-    SplittableRandom random = new SplittableRandom(1);
-    for (byte[] seed : seeds.toList()) {
-      run(seed, target);
-      for (int i = 0; i < changes; i++) {
-        byte[] changed = seed.clone();
-        for (int bytes = 1 + random.nextInt(6); bytes > 0; bytes--) {
-          changed[random.nextInt(changed.length)] = (byte) random.nextInt();
-        }
-        run(changed, target);
-      }
-    }
+  @Test
+  void salvageTakesAFirstSegmentThatLiesPastTheFirstLsn() {
+    Seeds.run("02fe01fa050000f9ff5fd7c3771d140a1f00b00102dbfa0000006100", WholeRecovery::run);
   }
 
-  private static void run(byte[] input, ThrowingConsumer<byte[]> target) {
-    try {
-      target.accept(input);
-    } catch (Throwable e) {
-      throw new AssertionError("For input " + HexFormat.of().formatHex(input) + ": " + e, e);
-    }
+  @Test
+  void salvagedLogOpensThoughAHeaderNamesNoFrameAsItsFirst() {
+    Seeds.run("ff7a000002fe11000000416d6d6d3538653139343539306333ffff7a000000", WholeRecovery::run);
+  }
+
+  @Test
+  void restoreTakesAnyEdit() {
+    check(WholeRestore.seeds(), 50, WholeRestore::run);
+  }
+
+  @Test
+  void savedIndexOfStreamsTakesAnyBytes() {
+    check(SavedIndexes.seeds(), 2000, SavedIndexes::run);
+  }
+
+  @Test
+  void streamsTakeACheckpointThatEndsAfterItsSignature() {
+    Seeds.run("0873747265616d7301", WholeStreams::run);
+  }
+
+  /** A head of the entries 1 and 2; then entry 2, and a copy of an entry 7. */
+  @Test
+  void streamsTakeAnEntryOutsideTheirBounds() {
+    Seeds.run("000b0173747265616d730180200603010103006103040102" + "03050107", WholeStreams::run);
+  }
+
+  @Test
+  void streamsTakeAnyRecords() throws IOException {
+    check(WholeStreams.seeds(), 30, WholeStreams::run);
   }
 }

@@ -6,46 +6,46 @@ import io.ferrylog.Logs;
 import io.ferrylog.Wal;
 import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
-import io.ferrylog.error.LsnUnavailableException;
-import io.ferrylog.error.WalCorruptedException;
-import io.ferrylog.error.WalIncompatibleException;
-import io.ferrylog.error.WalKeyException;
 import io.ferrylog.format.Contents;
 import io.ferrylog.format.Contents.Entry;
+import io.ferrylog.format.Fixture;
+import io.ferrylog.format.LogFiles;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.recovery.Salvage;
 import io.ferrylog.internal.simulation.MemoryDisk;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
+import java.nio.ByteBuffer;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** Opens, reads and salvages an {@link EditedLog}. It may be refused, but only in so many words. */
+/**
+ * Opens, reads and salvages a stored log after {@link Edits}. The input's first byte picks the log.
+ */
 final class WholeRecovery {
-  @FunctionalInterface
-  private interface Use {
-    void run() throws IOException;
-  }
+  private static final List<Fixture> LOGS = List.of(Fixture.values());
+  private static final Map<Fixture, MemoryDisk> STORED = new EnumMap<>(Fixture.class);
 
   private WholeRecovery() {}
 
-  static void run(byte[] input) throws IOException {
-    MemoryDisk disk = EditedLog.describedBy(input);
-    MemoryDisk copy = disk.image();
-    allowingRefusal(() -> readBothWays(Logs.openReadOnly(disk)));
-    allowingRefusal(() -> readBothWays(Logs.openAsItIs(disk)));
-    allowingRefusal(() -> salvage(copy));
+  static Stream<byte[]> seeds() {
+    return IntStream.range(0, LOGS.size()).mapToObj(Edits::seed);
   }
 
-  private static void allowingRefusal(Use use) throws IOException {
-    try {
-      use.run();
-    } catch (WalCorruptedException
-        | WalIncompatibleException
-        | WalKeyException
-        | LsnUnavailableException e) {
-      assertThat(e.getMessage()).isNotBlank();
-    } catch (NoSuchFileException e) {
-      assertThat(e).hasMessageContaining("holds no Ferrylog log");
+  static void run(byte[] input) throws IOException {
+    ByteBuffer edits = ByteBuffer.wrap(input);
+    Fixture log = Edits.pick(LOGS, input.length > 0 ? edits.get() : 0);
+    if (!STORED.containsKey(log)) {
+      STORED.put(log, LogFiles.onDisk(log.files()));
     }
+    MemoryDisk disk = STORED.get(log).image();
+    Edits.apply(edits, disk, Logs.DIRECTORY);
+    MemoryDisk copy = disk.image();
+    Refusals.allowing(() -> readBothWays(Logs.openReadOnly(disk)));
+    Refusals.allowing(() -> readBothWays(Logs.openAsItIs(disk)));
+    Refusals.allowing(() -> salvage(copy, log.isPacked()));
   }
 
   private static void readBothWays(WalView log) throws IOException {
@@ -59,13 +59,19 @@ final class WholeRecovery {
     }
   }
 
-  /** What salvage has repaired must work. */
-  private static void salvage(MemoryDisk disk) throws IOException {
+  /**
+   * What salvage has repaired must work. It goes by checksums, so it cannot see that a key's id, a
+   * tag or a compressed payload was forged.
+   */
+  private static void salvage(MemoryDisk disk, boolean isPacked) throws IOException {
     if (Salvage.run(new LogDirectory(disk, Logs.DIRECTORY)).damage() != null) {
       try (Wal wal = Logs.openAsItIs(disk)) {
         long lsn = wal.commit(new byte[1]);
         assertThat(Logs.readAll(wal).lastKey()).isEqualTo(lsn);
       } catch (IOException e) {
+        if (isPacked && !String.valueOf(e.getMessage()).startsWith("A record is damaged")) {
+          throw e;
+        }
         throw new AssertionError("A salvaged log does not work", e);
       }
     }

@@ -153,7 +153,21 @@ final class LsnIndex {
       asInts(distances).get(run.distances);
       index.runs.put(firstOfRun, run);
     }
+    if (!index.hasRunsForItsEntries()) {
+      throw new IOException("Its runs do not fit its entries");
+    }
     return index;
+  }
+
+  private boolean hasRunsForItsEntries() {
+    long endIndex = nextIndex;
+    for (long firstOfRun : runs.descendingKeySet()) {
+      if (firstOfRun < 0 || firstOfRun >= endIndex || endIndex - firstOfRun > RUN_ENTRIES) {
+        return false;
+      }
+      endIndex = firstOfRun;
+    }
+    return endIndex <= firstIndex;
   }
 
   /** Little-endian, so that most machines copy a run without swapping bytes. */

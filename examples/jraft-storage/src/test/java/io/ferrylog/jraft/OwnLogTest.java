@@ -13,13 +13,12 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
+import io.ferrylog.format.Zips;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
 import org.junit.jupiter.api.Test;
 
 /** The storage of a group that has a log to itself. */
@@ -120,12 +119,7 @@ class OwnLogTest extends OnStorage {
 
   @Test
   void aLogOfRelease1OpensWholeAndGoesOn() throws IOException {
-    try (ZipInputStream zip =
-        new ZipInputStream(getClass().getResourceAsStream("/release-1.zip"))) {
-      for (ZipEntry file = zip.getNextEntry(); file != null; file = zip.getNextEntry()) {
-        Files.copy(zip, directory.resolve(file.getName()));
-      }
-    }
+    Zips.unpack(Path.of("src/test/resources/release-1.zip"), directory);
     LogEntry configuration = Entries.configuration(10, 1, new Random(1));
     Contents written =
         new Contents(5, range(5, 20, 1)).with(List.of(configuration)).with(range(21, 40, 2));

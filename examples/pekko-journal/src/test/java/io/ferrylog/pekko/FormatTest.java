@@ -3,6 +3,7 @@ package io.ferrylog.pekko;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.ferrylog.fuzz.Seeds;
 import io.ferrylog.stream.WalStream;
 import io.ferrylog.stream.WalStreams;
 import io.ferrylog.testkit.SimulatedDisk;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.pekko.persistence.PersistentRepr;
 import org.apache.pekko.persistence.journal.Tagged;
 import org.junit.jupiter.api.Test;
@@ -115,5 +117,25 @@ class FormatTest {
         .isThrownBy(() -> StoredEvent.decode(bytes(WITH_EVERYTHING + "00")));
     assertThatIllegalArgumentException()
         .isThrownBy(() -> StoredEvent.decode(bytes(PLAIN.replace("00000006", "7fffffff"))));
+  }
+
+  @Test
+  void anyBytesAreAnEventOrRefused() {
+    Seeds.check(seeds(), 500, FormatTest::decodeOrRefuse);
+  }
+
+  static Stream<byte[]> seeds() {
+    return Stream.of(PLAIN, WITH_EVERYTHING).map(hex -> bytes(hex).array());
+  }
+
+  static void decodeOrRefuse(byte[] input) throws IOException {
+    ByteBuffer encoded;
+    try {
+      encoded = StoredEvent.decode(ByteBuffer.wrap(input)).encode();
+    } catch (IllegalArgumentException e) {
+      assertThat(e).hasMessageStartingWith("it");
+      return;
+    }
+    assertThat(StoredEvent.decode(encoded.duplicate()).encode()).isEqualTo(encoded);
   }
 }

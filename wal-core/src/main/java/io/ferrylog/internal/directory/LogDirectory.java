@@ -224,6 +224,7 @@ public sealed class LogDirectory permits LockedDirectory {
 
   /**
    * Forces a file. On Windows, which syncs no directory, that is what makes its new name durable.
+   * It is opened for writing, since the JDK there hides the refusal to force a read-only handle.
    */
   public void force(Path file) throws IOException {
     try (DiskFile open = disk.open(file, Disk.Access.WRITE)) {

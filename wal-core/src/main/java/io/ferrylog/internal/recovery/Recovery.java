@@ -1,5 +1,6 @@
 package io.ferrylog.internal.recovery;
 
+import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.internal.directory.Chain;
 import io.ferrylog.internal.directory.ControlFile;
 import io.ferrylog.internal.directory.LockedDirectory;
@@ -145,10 +146,7 @@ public final class Recovery {
     Findings findings;
     try (SegmentReader files = new SegmentReader(directory);
         TailSource tail = new TailSource(directory, files::read)) {
-      long knownLsn = chain.knownFrameBefore(markLsn);
-      if (knownLsn >= 0) {
-        ForwardCursor.verify(new StillLog(directory, files::read, chain, markLsn), knownLsn);
-      }
+      verifyLastRecords(new StillLog(directory, files::read, chain, markLsn), chain, markLsn);
       findings = findEnd(chain, markLsn, tail);
       if (packer != null) {
         packer.prepareToRead(new Needs(survey.control().state(), chain), findings.endLsn());
@@ -170,6 +168,26 @@ public final class Recovery {
     try (SegmentReader files = new SegmentReader(directory);
         TailSource tail = new TailSource(directory, files::read)) {
       return findEnd(chain, markLsn, tail);
+    }
+  }
+
+  /**
+   * A header's first frame is only a shortcut. If there is no frame, the one before decides whether
+   * that is damage, so that a log opens if {@code verify} and salvage call it healthy.
+   */
+  private static void verifyLastRecords(StillLog log, Chain chain, long markLsn)
+      throws IOException {
+    for (long lsn = chain.knownFrameBefore(markLsn); lsn >= 0; ) {
+      try {
+        ForwardCursor.verify(log, lsn);
+        return;
+      } catch (WalCorruptedException e) {
+        long earlierLsn = e.lsn() == lsn ? chain.knownFrameBefore(lsn) : -1;
+        if (earlierLsn < 0) {
+          throw e;
+        }
+        lsn = earlierLsn;
+      }
     }
   }
 

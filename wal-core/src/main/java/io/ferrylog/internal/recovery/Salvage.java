@@ -6,6 +6,7 @@ import io.ferrylog.internal.directory.Locker;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.disk.Disk;
 import io.ferrylog.internal.disk.DiskFile;
+import io.ferrylog.internal.format.RingHeader;
 import io.ferrylog.internal.format.SegmentHeader;
 import io.ferrylog.internal.read.ForwardCursor;
 import io.ferrylog.internal.read.ObservedLog;
@@ -100,12 +101,26 @@ public final class Salvage {
 
   private static Salvage of(LogDirectory directory, WalCorruptedException damage, Loss loss)
       throws IOException {
+    refuseNewerRing(directory);
     ValidPrefix finder = new ValidPrefix(directory);
     ClosedLog kept = loss == Loss.RELEASED ? finder.findUnreleased() : finder.find();
     if (kept == null) {
       throw damage;
     }
     return new Salvage(directory, damage, finder, kept);
+  }
+
+  /**
+   * The ring is the one file that salvage has no use for, and that the next opening would refuse.
+   */
+  private static void refuseNewerRing(LogDirectory directory) throws IOException {
+    if (directory.has(directory.ring())) {
+      try (DiskFile ring = directory.disk().open(directory.ring(), Disk.Access.READ)) {
+        ByteBuffer block = ByteBuffer.allocate(RingHeader.BLOCK_BYTES);
+        ring.readFully(block, 0);
+        RingHeader.decode(block.flip(), directory.ring());
+      }
+    }
   }
 
   /**

@@ -144,7 +144,8 @@ final class ValidPrefix {
 
   /** Older segments may be there for the archive's sake, and damage to them costs no record. */
   private static boolean mayStart(SegmentHeader header, Start start) {
-    return header.sequence() == start.firstSequence()
+    return (header.sequence() == start.firstSequence()
+            && header.parent().endLsn() <= start.firstLsn())
         || (header.baseLsn() <= start.firstLsn() && start.firstLsn() < header.fullLsn());
   }
 }

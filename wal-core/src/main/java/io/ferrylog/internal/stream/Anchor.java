@@ -5,6 +5,7 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalView;
 import io.ferrylog.error.WalIncompatibleException;
 import java.io.IOException;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,12 +28,19 @@ public record Anchor(long frontLsn, long witnessLsn, long indexLsn, long savedLs
       return null;
     }
     data.position(data.position() + Signature.BYTES);
-    return new Anchor(
-        checkpoint.redoLsn(),
-        Varints.get(data),
-        Varints.get(data),
-        Varints.get(data),
-        Varints.get(data));
+    try {
+      return new Anchor(
+          checkpoint.redoLsn(),
+          Varints.get(data),
+          Varints.get(data),
+          Varints.get(data),
+          Varints.get(data));
+    } catch (IllegalArgumentException | BufferUnderflowException e) {
+      throw new WalIncompatibleException(
+          "The checkpoint in "
+              + log.directory()
+              + " was not written by streams, though it has their signature");
+    }
   }
 
   /** Makes every record so far durable, then this, and only then frees what is before the front. */

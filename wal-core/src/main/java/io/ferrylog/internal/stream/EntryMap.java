@@ -41,6 +41,15 @@ final class EntryMap {
     return last == null ? 0 : last.nextIndex();
   }
 
+  /** Returns whether it has every entry from one index up to another, and no other. */
+  boolean hasExactly(long fromIndex, long toIndex) {
+    if (count == 0) {
+      return fromIndex == toIndex;
+    }
+    long startIndex = tree.isEmpty() ? appended.get(0).firstIndex() : tree.firstKey();
+    return startIndex == fromIndex && endIndex() == toIndex && count == toIndex - fromIndex;
+  }
+
   /** Returns the runs in the order of their indexes, to be read before the next change. */
   Collection<Run> runs() {
     return sorted().values();

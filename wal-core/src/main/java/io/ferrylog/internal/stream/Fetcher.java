@@ -62,7 +62,7 @@ final class Fetcher implements AutoCloseable {
   static Change entryAt(StreamState.Address address, ByteBuffer record, WalView log)
       throws WalCorruptedException {
     Kind kind = Kind.of(record);
-    Change entry = kind == Kind.ENTRY || kind == Kind.MOVED ? Change.parse(record) : null;
+    Change entry = kind == Kind.ENTRY || kind == Kind.MOVED ? Change.parseOrNull(record) : null;
     if (entry == null
         || entry.streamId() != address.streamId()
         || entry.index() != address.index()) {

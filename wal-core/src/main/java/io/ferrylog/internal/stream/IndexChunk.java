@@ -46,6 +46,10 @@ record IndexChunk(long previousLsn, long savedLsn, ByteBuffer items) {
     int length = Math.toIntExact(Varints.get(items));
     ByteBuffer record = items.slice(items.position(), length);
     items.position(items.position() + length);
-    return new Item(Change.parse(record), place);
+    Change change = Change.parse(record);
+    if (change.kind() == Kind.ENTRY || change.kind() == Kind.MOVED) {
+      throw new IllegalArgumentException("The saved index has entries only in runs");
+    }
+    return new Item(change, place);
   }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * The places of up to 64 entries whose indexes are consecutive and whose LSNs rise, in about five
  * bytes each. They are {@link Varints}: the first entry's size, and then for each other its
  * distance from the one before and its size. The saved index has the same bytes, so loading is a
- * copy.
+ * copy and a check.
  */
 final class Run {
   private static final int MAX_ENTRIES = 64;
@@ -47,7 +47,7 @@ final class Run {
     return next;
   }
 
-  /** Takes what {@link #toChange} made. */
+  /** Takes what {@link #toChange} made, and throws a runtime exception for nonsense. */
   static Run of(Change saved) {
     ByteBuffer source = saved.data();
     long count = saved.nextIndex() - saved.index();
@@ -59,7 +59,25 @@ final class Run {
     long bytes = Varints.get(source);
     byte[] data = new byte[source.remaining()];
     source.get(data);
-    return new Run(saved.index(), (int) count, firstLsn, lastLsn, bytes, data);
+    Run run = new Run(saved.index(), (int) count, firstLsn, lastLsn, bytes, data);
+    run.checkPlaces();
+    return run;
+  }
+
+  /** Places that make no sense are refused as they are loaded, and not by some later read. */
+  private void checkPlaces() {
+    Cursor cursor = new Cursor();
+    long sum = 0;
+    long previousLsn = 0;
+    boolean rises = true;
+    do {
+      rises &= cursor.lsn > previousLsn;
+      previousLsn = cursor.lsn;
+      sum += cursor.size;
+    } while (cursor.next());
+    if (!rises || cursor.lsn != lastLsn || sum != bytes || cursor.source.hasRemaining()) {
+      throw new IllegalArgumentException("A run's places do not add up");
+    }
   }
 
   Change toChange(long streamId) {

@@ -281,7 +281,7 @@ public final class StreamState {
 
   /** Returns whether a replay has found its head and all of its entries. */
   synchronized boolean isWhole() {
-    return !name.isEmpty() && entries.count() == nextIndex - firstIndex;
+    return !name.isEmpty() && entries.hasExactly(firstIndex, nextIndex);
   }
 
   /** Returns a head that keeps its newest entries, back to the first one that is missing. */
