@@ -11,7 +11,8 @@ import java.util.SplittableRandom;
 
 /**
  * Crashes one log again and again, and checks it against what its {@link Subject} was promised each
- * time.
+ * time. The crash comes at a random moment, sometimes inside {@code open}. Under {@link Io#AUTO},
+ * another file takes every free block just before one power cut in three.
  */
 final class CrashLoop {
   private static final int MAX_OPENING_MILLIS = 200;

@@ -11,7 +11,12 @@ import java.util.Locale;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** Runs a log on a file system that really has no block left. */
+/**
+ * Runs a log on a file system that really has no block left. The log is copied, which on XFS shares
+ * its blocks, and the disk fills while it writes a hollow segment. It must hold exactly what it
+ * accepted, open again and again, and take appends after each truncation. On btrfs it may fail
+ * instead, and must then open with all that it acknowledged, once there is space.
+ */
 final class FullDisk {
   private static final long ROOM_BYTES = 24 << 20;
   private static final long COPIED_BYTES = 4 << 20;

@@ -15,7 +15,7 @@ import java.util.TreeMap;
  * Records that vouch for themselves. Each starts with its id, which decides its length and all its
  * other bytes. An id is an author (one thread of one process) and that author's count of records.
  */
-final class Records {
+public final class Records {
   private static final int COUNT_BITS = 32;
 
   private Records() {}
@@ -24,7 +24,7 @@ final class Records {
     return (long) author << COUNT_BITS;
   }
 
-  static ByteBuffer payload(long id) {
+  public static ByteBuffer payload(long id) {
     return ByteBuffer.wrap(bytes(id));
   }
 

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
  * metadata, and that number decides all that the streams must hold. The hot stream keeps a few
  * entries. The cold one keeps them for thousands of steps, so they are moved again and again.
  */
-record StreamScript(int author) {
+public record StreamScript(int author) {
   static final int AUTHORS = 6;
 
   private static final int HOT_ENTRIES = 25;
@@ -34,7 +34,7 @@ record StreamScript(int author) {
     return step % HOT_ENTRIES == 0;
   }
 
-  StreamBatch step(long step) {
+  public StreamBatch step(long step) {
     StreamBatch batch = new StreamBatch();
     if (step % 7 == 0) {
       batch.append(hot(), payload(0)).truncateFrom(hot(), step);
@@ -63,7 +63,7 @@ record StreamScript(int author) {
   }
 
   /** Checks that the streams are exactly as their last step left them. */
-  void check(WalStreams streams) throws IOException {
+  public void check(WalStreams streams) throws IOException {
     long step = lastStepIn(streams);
     check(streams.stream(hot()), firstHotIndex(step), step, 1);
     check(

@@ -64,6 +64,7 @@ public final class BufferStress {
         && payload.flip().equals(ByteBuffer.wrap(payloadAt(lsn, frameBytes)));
   }
 
+  /** It has caught a load and a store in place of the atomic add. */
   @JCStressTest
   @Outcome(
       id = {"first, second", "second, first"},
@@ -94,6 +95,7 @@ public final class BufferStress {
     }
   }
 
+  /** It has caught a {@code published} that ignores the slots. */
   @JCStressTest
   @Outcome(
       id = {"whole", "not yet"},
@@ -129,6 +131,7 @@ public final class BufferStress {
     }
   }
 
+  /** It has caught a slot that gets its floor only after the add. */
   @JCStressTest
   @Outcome(
       id = {"at it", "before it"},
@@ -164,6 +167,7 @@ public final class BufferStress {
     }
   }
 
+  /** It has caught a {@code published} with no running maximum. */
   @JCStressTest
   @Outcome(
       id = {"rose", "stayed"},
@@ -203,6 +207,7 @@ public final class BufferStress {
     }
   }
 
+  /** It has caught a block that is freed when half of it is written. */
   @JCStressTest
   @Outcome(id = "intact", expect = ACCEPTABLE, desc = "The appender waited for the whole block.")
   @Outcome(
@@ -248,6 +253,7 @@ public final class BufferStress {
     }
   }
 
+  /** It has caught pausing by a store in place of compare-and-set. */
   @JCStressTest
   @Outcome(
       id = {"accepted, counted", "refused, left out"},

@@ -43,6 +43,7 @@ public final class CommitStress {
     }
   }
 
+  /** It has caught a target that is sampled after the force. */
   @JCStressTest
   @Outcome(id = "forced, forced", expect = ACCEPTABLE, desc = "Each had its force.")
   @Outcome(
@@ -90,6 +91,7 @@ public final class CommitStress {
     }
   }
 
+  /** It has caught a flusher that does not look for waiters again after arming its alarm. */
   @JCStressTest
   @Outcome(id = "returned", expect = ACCEPTABLE, desc = "The flusher saw the waiter, or was woken.")
   @Outcome(
@@ -119,6 +121,7 @@ public final class CommitStress {
     }
   }
 
+  /** It has caught a flusher that does not look for appends again after arming its alarm. */
   @JCStressTest
   @Outcome(id = "forced", expect = ACCEPTABLE, desc = "The flusher saw the append, or was woken.")
   @Outcome(
@@ -145,6 +148,7 @@ public final class CommitStress {
     }
   }
 
+  /** It has caught new room that the watcher is not told of. */
   @JCStressTest
   @Outcome(id = "returned, returned", expect = ACCEPTABLE, desc = "Each got room in its turn.")
   @Outcome(
@@ -177,6 +181,7 @@ public final class CommitStress {
     }
   }
 
+  /** It has caught a watcher that does not look for appends again after arming its alarm. */
   @JCStressTest
   @Outcome(id = "read", expect = ACCEPTABLE, desc = "It saw the record, or was woken for it.")
   @Outcome(expect = FORBIDDEN, desc = "A published reader sleeps on beside a finished append.")
@@ -204,6 +209,7 @@ public final class CommitStress {
     }
   }
 
+  /** It has caught a cut that does not wait for the frontiers to meet. */
   @JCStressTest
   @Outcome(
       id = {"removed", "kept"},
@@ -246,6 +252,7 @@ public final class CommitStress {
     }
   }
 
+  /** It has caught a target that is sampled after the force. */
   @JCStressTest
   @Outcome(
       id = "in order",

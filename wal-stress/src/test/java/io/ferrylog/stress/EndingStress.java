@@ -8,6 +8,7 @@ import io.ferrylog.Wal;
 import io.ferrylog.internal.simulation.Fault;
 import io.ferrylog.internal.simulation.MemoryDisk;
 import io.ferrylog.internal.simulation.Operation;
+import java.util.concurrent.TimeUnit;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.openjdk.jcstress.annotations.Actor;
@@ -16,6 +17,7 @@ import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.LL_Result;
+import org.openjdk.jcstress.infra.results.L_Result;
 
 /** The end of a whole log against its callers. Each sample has a log of its own. */
 public final class EndingStress {
@@ -34,6 +36,7 @@ public final class EndingStress {
     return Thread.currentThread().getName().contains("flusher");
   }
 
+  /** It has caught a close that skips the last flush. */
   @JCStressTest
   @Outcome(
       id = "WalClosedException, exact",
@@ -91,6 +94,7 @@ public final class EndingStress {
     }
   }
 
+  /** It has caught a waiter that returns when a failure wakes it. */
   @JCStressTest
   @Outcome(
       id = "WalFailedException, WalFailedException",
@@ -122,6 +126,39 @@ public final class EndingStress {
     public void second(LL_Result r) {
       Race.stagger(100);
       r.r2 = watchdog.unlessStuck(Race.ending(() -> wal.commit(RECORD)));
+    }
+
+    @Arbiter
+    public void tidy() {
+      Race.ending(wal::close);
+    }
+  }
+
+  /** It has caught a failure that leaves the futures which are not durable on their list. */
+  @JCStressTest
+  @Outcome(
+      id = {"returned", "ExecutionException"},
+      expect = ACCEPTABLE,
+      desc = "The last future was durable before the failure, or was told of it.")
+  @Outcome(expect = FORBIDDEN, desc = "A future that nobody will ever complete.")
+  @State
+  public static class FailureAgainstFuture {
+    private final Wal wal = Race.get(() -> Logs.open(new MemoryDisk()));
+    private final long lsn = Race.get(() -> wal.append(RECORD));
+    private final StartLine start = new StartLine();
+
+    @Actor
+    public void asker(L_Result r) {
+      start.cross();
+      Race.stagger(20);
+      r.r1 = Race.ending(() -> wal.syncAsync(lsn).get(10, TimeUnit.SECONDS));
+    }
+
+    @Actor
+    public void failer() {
+      Error cause = new Error();
+      start.cross();
+      wal.fail(cause);
     }
 
     @Arbiter

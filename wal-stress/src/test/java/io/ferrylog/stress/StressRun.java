@@ -26,6 +26,9 @@ import org.openjdk.jcstress.infra.collectors.TestResult;
 /**
  * Runs jcstress with the given options, and exits with 0 only if every test ran and passed. Left to
  * itself, jcstress is content with a test that it could not schedule, link or find.
+ *
+ * <p>Samples run one at a time, so a test's can share a log in a static field. No test has more
+ * than two actors, so two processors can run them all. The full report is in the working directory.
  */
 public final class StressRun {
   /**

@@ -54,6 +54,7 @@ public final class GroupStress {
     }
   }
 
+  /** It has caught a leader that wakes nobody. */
   @JCStressTest
   @Outcome(id = "woken", expect = ACCEPTABLE, desc = "It leads, or its leader woke it.")
   @Outcome(id = STUCK, expect = FORBIDDEN, desc = "The leader left without waking its group.")
@@ -75,6 +76,7 @@ public final class GroupStress {
     }
   }
 
+  /** It has caught a waiter that has gone and may lead. */
   @JCStressTest
   @Outcome(id = "woken", expect = ACCEPTABLE, desc = "Woken, whoever arrived first.")
   @Outcome(
@@ -98,6 +100,7 @@ public final class GroupStress {
     }
   }
 
+  /** It has caught a flusher that does not look at the leader again after choosing it. */
   @JCStressTest
   @Outcome(
       id = {"woken by the leader", "woken by the flusher"},
@@ -142,6 +145,7 @@ public final class GroupStress {
     }
   }
 
+  /** It has caught a flusher that leaves the followers to their leader. */
   @JCStressTest
   @Outcome(id = "woken", expect = ACCEPTABLE, desc = "It led, or the flusher woke it in the end.")
   @Outcome(id = STUCK, expect = FORBIDDEN, desc = "It waits for a leader that has died.")
@@ -164,6 +168,7 @@ public final class GroupStress {
     }
   }
 
+  /** It has caught a waiter that looks for failure before it joins, and not after. */
   @JCStressTest
   @Outcome(
       id = "WalFailedException",
