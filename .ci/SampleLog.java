@@ -4,7 +4,7 @@ import io.ferrylog.WalOptions;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** Writes a log and its archive, with records at the LSNs that the examples in docs/cli.md name. */
+/** Writes a log and its archive, for the commands in docs/cli.md. */
 class SampleLog {
   public static void main(String[] args) throws Exception {
     WalOptions options =

@@ -64,7 +64,7 @@ public final class Main implements Callable<Integer> {
 
   @Option(
       names = "--page",
-      description = "Also fill this page, if every figure has five clean rounds.")
+      description = "Also fill the slots of this page, if every figure has five clean rounds.")
   @Nullable Path page;
 
   @Option(names = "--list", description = "List the groups and their cases.")

@@ -12,12 +12,14 @@ import java.util.regex.Pattern;
 /**
  * Fills the slots of a Markdown page, and leaves the rest of it. A slot is the lines between {@code
  * <!-- NAME -->} and {@code <!-- /NAME -->}, where the name is {@code targets}, {@code runs},
- * {@code wins}, {@code table GROUP} or {@code chart GROUP}. Charts go in {@code charts/} beside the
- * page.
+ * {@code table GROUP} or {@code chart GROUP}; or, from the {@link Digest}, {@code wins}, {@code
+ * mechanisms} or {@code summary CASE...}. Charts go in {@code charts/} beside the page.
  */
 public final class Page {
   private static final Pattern SLOT =
       Pattern.compile("<!-- ([a-z][a-z0-9 -]*) -->.*?<!-- /\\1 -->", Pattern.DOTALL);
+
+  private static final String SUMMARY = "summary ";
 
   private Page() {}
 
@@ -81,10 +83,15 @@ public final class Page {
         return drawn ? "![%s](%s)".formatted(group.title(), chart) : "";
       }
     }
+    Digest digest = new Digest(report.groups(), report.results());
+    if (name.startsWith(SUMMARY)) {
+      return digest.summary(List.of(name.substring(SUMMARY.length()).split(" ", -1)));
+    }
     return switch (name) {
       case "targets" -> report.targets();
       case "runs" -> report.runs();
-      case "wins" -> report.peerWins();
+      case "wins" -> digest.peerWins();
+      case "mechanisms" -> digest.mechanisms();
       default -> throw new IllegalArgumentException(page + " has an unknown slot: " + name);
     };
   }

@@ -4,7 +4,6 @@ import static io.ferrylog.bench.report.Figures.number;
 import static io.ferrylog.bench.report.Figures.range;
 import static io.ferrylog.bench.report.Figures.ratio;
 
-import io.ferrylog.bench.contender.Contender;
 import io.ferrylog.bench.result.Entry;
 import io.ferrylog.bench.result.Metric;
 import io.ferrylog.bench.result.Results;
@@ -87,34 +86,6 @@ public record Report(List<Group> groups, Results results) {
         plainLimit ? "" : ratio(verdict.ratio()),
         bound + (plainLimit ? number(verdict.reference()) : ratio(target.factor())),
         String.join("; ", outcome));
-  }
-
-  /** Every peer that beats Ferrylog in a case, by the figure that ranks that case. */
-  String peerWins() {
-    Table table = new Table(List.of("Work", "Figure", "Peer", "Its figure", "Ferrylog"));
-    for (Group group : groups) {
-      Metric metric = group.ranking();
-      for (Case each : group.cases()) {
-        double ours = ferrylog(each, metric);
-        for (Score score : results.scores(each.name())) {
-          Contender peer = score.entry().contender();
-          double theirs = score.median(metric);
-          if (peer.isPeer() && metric.beats(theirs, ours)) {
-            table.add(
-                List.of(
-                    each.title(), metric.heading(), peer.label(), number(theirs), number(ours)));
-          }
-        }
-      }
-    }
-    return table.isEmpty() ? "No peer won a case that was measured.\n" : table.toString();
-  }
-
-  private double ferrylog(Case each, Metric metric) {
-    return results
-        .ferrylog(each.name(), metric)
-        .map(score -> score.median(metric))
-        .orElse(Double.NaN);
   }
 
   /** Every entry's figures and settings, and its failures, unless nothing of the group has run. */

@@ -21,6 +21,11 @@ public final class Table {
     return rows.size() == 1;
   }
 
+  /** The table with no padding, for a page that is read once it is rendered. */
+  String unpadded() {
+    return toString().replaceAll(" {2,}", " ").replaceAll("-{4,}", "---");
+  }
+
   @Override
   public String toString() {
     int[] widths = new int[rows.get(0).size()];

@@ -98,7 +98,7 @@ public final class Case {
     return pace;
   }
 
-  List<Entry> entries(boolean fullSuite) {
+  public List<Entry> entries(boolean fullSuite) {
     return List.copyOf(fullSuite ? entries : quickEntries);
   }
 

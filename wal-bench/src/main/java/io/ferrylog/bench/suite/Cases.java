@@ -51,7 +51,7 @@ public final class Cases {
       List.of("append", "commit", "pipelined", "replay");
 
   /** The peers that an application could use. */
-  private static final List<Contender> LIBRARIES =
+  public static final List<Contender> LIBRARIES =
       List.of(ROCKSDB, BOOKKEEPER, ARTEMIS, CHRONICLE, AERON);
 
   private static final List<Contender> PEERS =

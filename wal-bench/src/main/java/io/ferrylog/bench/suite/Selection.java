@@ -44,7 +44,9 @@ public final class Selection {
   @Option(
       names = {"-p", "--param"},
       paramLabel = "NAME=VALUE",
-      description = "Override a workload's parameter, such as recordBytes, syncMicros or rate.")
+      description =
+          "Override a workload's parameter: recordBytes, syncMicros, committers, thinkMicros, rate,"
+              + " inFlight, hogsPerCore or logMebibytes.")
   Map<String, String> params = new LinkedHashMap<>();
 
   @Option(names = "--rounds", description = "JVMs for each entry of a case.")

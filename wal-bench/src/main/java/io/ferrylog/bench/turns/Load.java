@@ -11,15 +11,25 @@ import java.util.Locale;
 public record Load(String name, Kind kind, int threads, int perSecond) {
   /** The work. */
   public enum Kind {
+    /** Threads append to a recycling log. */
     APPEND,
+    /** The same on a growing log, which is replaced off the clock at half of its bound. */
     GROWING,
+    /** Threads commit back to back. */
     COMMIT,
+    /** One thread keeps a window of commits in flight. */
     PIPELINED,
+    /** One thread reads a fixed log over and over. */
     REPLAY,
+    /** One thread commits at even intervals, after a warm-up of commits back to back. */
     SPARSE,
+    /** Commits arrive at random on a log that grows from empty. A segment takes 4 s to fill. */
     PACED,
+    /** One thread appends, and the records that a tailing reader gets are counted. */
     TAILING,
+    /** One thread commits, and waits until a tailing reader has seen the record. */
     TAILING_COMMIT,
+    /** Many threads commit, and then one goes on for 200 ms, which are what is measured. */
     DROP
   }
 

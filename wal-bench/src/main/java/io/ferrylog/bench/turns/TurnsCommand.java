@@ -19,6 +19,17 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "turns",
     description = "Has builds or settings of Ferrylog take turns in one JVM.",
+    footer = {
+      "",
+      "Each variant has its own class loader, and each round starts with the next one. A slice"
+          + " includes the sync that ends it. Except in paced-4k, a bulk load ages the log first.",
+      "Ratio is the median of each round's rate over the first variant's.",
+      "CPU is that of the variant's threads, callers included, also after a slice. It leaves out"
+          + " hogs, the collector, the compiler, the kernel's threads and any thread that ends.",
+      "Busy after is how long the log worked on after a slice. The rate leaves that out, so a variant"
+          + " that puts off more work looks faster than it is.",
+      "Latencies are medians of the rounds. 'p99 of all' shows a stall that falls in few of them."
+    },
     sortOptions = false,
     usageHelpWidth = 100)
 public final class TurnsCommand implements Callable<Integer> {

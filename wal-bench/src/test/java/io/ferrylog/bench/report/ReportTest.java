@@ -18,7 +18,10 @@ import io.ferrylog.bench.result.Entry;
 import io.ferrylog.bench.result.Metric;
 import io.ferrylog.bench.result.ResultsFile;
 import io.ferrylog.bench.result.Sample;
+import io.ferrylog.bench.suite.Case;
 import io.ferrylog.bench.suite.Cases;
+import io.ferrylog.bench.suite.Group;
+import io.ferrylog.bench.suite.Mechanism;
 import io.ferrylog.bench.suite.Target;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -82,7 +85,7 @@ class ReportTest {
 
     assertThat(judge(RATE, 1, ROCKSDB, LOCKED).met()).isFalse();
     assertThat(judge(RATE, 1, ROCKSDB, LOCKED).notes()).containsExactly("4× rocksdb");
-    assertThat(report().peerWins()).contains("locked").doesNotContain("rocksdb");
+    assertThat(digest().peerWins()).contains("locked").doesNotContain("rocksdb");
   }
 
   @Test
@@ -154,7 +157,7 @@ class ReportTest {
     addRound(new Entry(FERRYLOG, "directIo=true"), 0, Map.of(RATE, 900.0));
 
     assertThat(judge(RATE, 1, ROCKSDB).figure()).isEqualTo(100);
-    assertThat(report().peerWins()).contains("rocksdb");
+    assertThat(digest().peerWins()).contains("rocksdb");
   }
 
   @Test
@@ -172,6 +175,39 @@ class ReportTest {
 
     measure("1", BARE, RATE, 1000);
     assertThat(Verdict.judge(CASE, target, file().read()).referenceName()).isEqualTo("rocksdb");
+  }
+
+  @Test
+  void summaryHasTheBestLibraryAndNotTheBaseline() throws IOException {
+    measure("1", FERRYLOG, RATE, 300, 400, 500);
+    measure("1", ROCKSDB, RATE, 100);
+    addRound(Entry.of(ARTEMIS), 0, Map.of(RATE, 200.0, JIT_PERCENT, 60.0));
+    measure("1", LOCKED, RATE, 900);
+
+    assertThat(digest().summary(List.of(CASE)))
+        .contains("| Durable commit, 8 threads | 400 (300–500) | artemis 200† | |");
+    assertThatThrownBy(() -> digest().summary(List.of("comit-8"))).hasMessageContaining("comit-8");
+  }
+
+  @Test
+  void eachMechanismHasBothItsEntriesInTheSuiteAndItsGainIsAboveOneIfItPays() throws IOException {
+    for (Group group : Cases.groups()) {
+      for (Case each : group.cases()) {
+        for (Entry entry : each.entries(true)) {
+          boolean isOn = Mechanism.ALL.stream().anyMatch(one -> one.with().equals(entry));
+          double figure = isOn == group.ranking().higherIsBetter() ? 6 : 2;
+          file().add(new Sample("1", each.name(), entry, 0, Map.of(group.ranking(), figure), ""));
+        }
+      }
+    }
+
+    assertThat(digest().mechanisms().lines().skip(2))
+        .hasSize(5)
+        .allMatch(row -> row.endsWith("| 3× |"));
+  }
+
+  private Digest digest() throws IOException {
+    return new Digest(Cases.groups(), file().read());
   }
 
   private void measure(String run, Contender who, Metric metric, double... rounds)

@@ -1,0 +1,92 @@
+package io.ferrylog.examples.manual;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.ferrylog.Wal;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import javax.tools.ToolProvider;
+
+/** A block of Java on a page, and where it stands. */
+public record CodeBlock(String place, String code) {
+  private static final Pattern JAVA =
+      Pattern.compile("^```java\\R(.*?)^```", Pattern.MULTILINE | Pattern.DOTALL);
+
+  /** The log is a field, so that a block may declare one of its own. */
+  private static final String PROGRAM =
+      """
+      import static java.nio.charset.StandardCharsets.*;
+      import static java.nio.file.StandardOpenOption.*;
+      import io.ferrylog.*;
+      import io.ferrylog.agrona.*;
+      import io.ferrylog.chronicle.*;
+      import io.ferrylog.error.*;
+      import io.ferrylog.stream.*;
+      import io.ferrylog.testkit.*;
+      import java.io.*;
+      import java.nio.*;
+      import java.nio.channels.*;
+      import java.nio.file.*;
+      import java.time.*;
+      import java.util.*;
+      import javax.crypto.*;
+      import net.openhft.chronicle.bytes.Bytes;
+
+      public class NAME implements io.ferrylog.examples.manual.CodeBlock.Program {
+        Wal wal;
+
+        public void run(Wal given, Path directory, PrintStream console) throws Exception {
+          wal = given;
+          BODY
+        }
+      }
+      """;
+
+  /** A block, as the body of a method. What it prints goes to {@code console}. */
+  public interface Program {
+    void run(Wal wal, Path directory, PrintStream console) throws Exception;
+  }
+
+  static List<CodeBlock> on(Path page) throws IOException {
+    String text = Files.readString(page);
+    return JAVA.matcher(text)
+        .results()
+        .map(
+            block -> {
+              long line = text.substring(0, block.start(1)).lines().count();
+              return new CodeBlock(page.getFileName() + ":" + line, block.group(1));
+            })
+        .toList();
+  }
+
+  /** Returns a program for each block. They are compiled together, which takes far less time. */
+  static List<Program> compile(List<CodeBlock> blocks, Path folder) throws Exception {
+    List<String> arguments = new ArrayList<>(List.of("-proc:none", "-encoding", "UTF-8"));
+    for (int i = 0; i < blocks.size(); i++) {
+      String body = blocks.get(i).code().replace("System.out", "console");
+      String source = PROGRAM.replace("NAME", "Block" + i).replace("BODY", body);
+      arguments.add(Files.writeString(folder.resolve("Block" + i + ".java"), source).toString());
+    }
+    ByteArrayOutputStream errors = new ByteArrayOutputStream();
+    int status =
+        ToolProvider.getSystemJavaCompiler()
+            .run(null, null, errors, arguments.toArray(String[]::new));
+    assertThat(status).as(errors.toString(UTF_8)).isZero();
+
+    ClassLoader loader = new URLClassLoader(new URL[] {folder.toUri().toURL()});
+    List<Program> programs = new ArrayList<>();
+    for (int i = 0; i < blocks.size(); i++) {
+      programs.add((Program) loader.loadClass("Block" + i).getConstructor().newInstance());
+    }
+    return programs;
+  }
+}
