@@ -138,7 +138,7 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <trimStackTrace>false</trimStackTrace>
-            <argLine>@{argLine} ${test.jvmFlags}</argLine>
+            <argLine>${argLine} ${test.jvmFlags}</argLine>
           </configuration>
         </plugin>
         <plugin>

@@ -15,8 +15,8 @@
   <description>An embedded write-ahead log for Java databases.</description>
 
   <properties>
-    <!-- All other modules wait for this one, so its tests get a second JVM. -->
-    <forkCount>2</forkCount>
+    <!-- All other modules wait for this one, and its tests often sleep. -->
+    <forkCount>3</forkCount>
   </properties>
 
   <dependencies>

@@ -85,7 +85,8 @@ final class Appends implements WalAppender {
   @Override
   public Optional<long[]> tryAppendAll(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException {
-    return ifAppended(payloads, appender.appendAll(payloads, false, Wal.nanos(timeout)), timeout);
+    boolean isEmpty = payloads.isEmpty();
+    return ifAppended(isEmpty, appender.appendAll(payloads, false, Wal.nanos(timeout)), timeout);
   }
 
   @Override
@@ -95,8 +96,9 @@ final class Appends implements WalAppender {
       RecordEncoder<T> encoder,
       Duration timeout)
       throws WalException, InterruptedException {
+    boolean isEmpty = values.isEmpty();
     return ifAppended(
-        values, appender.appendAll(values, length, encoder, Wal.nanos(timeout)), timeout);
+        isEmpty, appender.appendAll(values, length, encoder, Wal.nanos(timeout)), timeout);
   }
 
   @Override
@@ -107,7 +109,8 @@ final class Appends implements WalAppender {
   @Override
   public Optional<long[]> tryAppendAllWithEnd(List<ByteBuffer> payloads, Duration timeout)
       throws WalException, InterruptedException {
-    return ifAppended(payloads, appender.appendAll(payloads, true, Wal.nanos(timeout)), timeout);
+    boolean isEmpty = payloads.isEmpty();
+    return ifAppended(isEmpty, appender.appendAll(payloads, true, Wal.nanos(timeout)), timeout);
   }
 
   @Override
@@ -120,9 +123,9 @@ final class Appends implements WalAppender {
     return log.commit(append(payload));
   }
 
-  private static Optional<long[]> ifAppended(List<?> batch, long[] lsns, Duration timeout)
+  private static Optional<long[]> ifAppended(boolean batchWasEmpty, long[] lsns, Duration timeout)
       throws InterruptedException {
-    if (lsns.length > 0 || batch.isEmpty()) {
+    if (lsns.length > 0 || batchWasEmpty) {
       return Optional.of(lsns);
     }
     unlessInterrupted(Wal.NO_LSN, timeout);

@@ -2,12 +2,15 @@ package io.ferrylog;
 
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -28,7 +31,7 @@ class DirectMemoryTest {
         Path directory = Path.of(args[0], "shared-" + sharedBuffer);
         for (int round = 0; round < 12; round++) {
           try (Wal wal = Wal.open(directory, options(sharedBuffer))) {
-            wal.commit(payload(round, 100));
+            wal.append(payload(round, 100), 100, (from, target, lsn) -> target.put(from));
           }
         }
         try (Wal wal = Wal.open(directory, options(sharedBuffer))) {
@@ -37,6 +40,23 @@ class DirectMemoryTest {
           }
           assertThat(Logs.readAll(wal)).hasSize(12);
         }
+      }
+    }
+  }
+
+  static final class EncodingAtTheLimit {
+    public static void main(String[] args) throws Exception {
+      List<ByteBuffer> ballast = new ArrayList<>();
+      try (Wal wal = Wal.open(Path.of(args[0]), options(true))) {
+        assertThatThrownBy(
+                () ->
+                    Stream.generate(() -> ByteBuffer.allocateDirect(32 << 10))
+                        .forEach(ballast::add))
+            .isInstanceOf(OutOfMemoryError.class);
+        ByteBuffer record = payload(1, 60_000);
+        long lsn = wal.append(record.duplicate(), 60_000, (from, target, at) -> target.put(from));
+        assertThat(wal.nextLsn()).isGreaterThan(lsn + 60_000);
+        assertThat(ballast).isNotEmpty();
       }
     }
   }
@@ -108,5 +128,10 @@ class DirectMemoryTest {
   @Test
   void readersInALoopAndOnThreeHundredThreadsStayWithinEightMebibytes() throws Exception {
     child("8m").run(Reading.class, directory);
+  }
+
+  @Test
+  void anEncoderWorksWhenDirectMemoryHasRunOut() throws Exception {
+    child("3m").run(EncodingAtTheLimit.class, directory);
   }
 }

@@ -46,7 +46,7 @@ final class Window extends AbstractMutableDirectBuffer {
       setMemory(0, capacity, (byte) 0);
       encoder.encode(value, this, lsn);
       if (byteArray == null) {
-        payload.put(payload.position(), staging, LEAD_BYTES, capacity);
+        payload.put(payload.position(), staging.clear(), LEAD_BYTES, capacity);
       }
     } finally {
       // No call here: the window must shut even when the stack has overflowed.
@@ -75,8 +75,9 @@ final class Window extends AbstractMutableDirectBuffer {
           ByteBuffer.allocateDirect(
               LEAD_BYTES + Integer.highestOneBit(2 * Math.max(capacity, 256) - 1));
     }
-    staging.put(
-        LEAD_BYTES, byteArray, (int) (addressOffset - BufferUtil.ARRAY_BASE_OFFSET), capacity);
+    staging
+        .clear()
+        .put(LEAD_BYTES, byteArray, (int) (addressOffset - BufferUtil.ARRAY_BASE_OFFSET), capacity);
     addressOffset = BufferUtil.address(staging) + LEAD_BYTES;
     byteArray = null;
   }

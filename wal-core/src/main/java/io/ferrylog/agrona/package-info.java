@@ -6,7 +6,8 @@
  * path.
  *
  * <p>A target, view or flyweight that is used after its time throws or shows stale bytes. It does
- * not crash the JVM, even once the log has closed, unless it goes round Agrona's checks.
+ * not crash the JVM, even once the log has closed, unless it goes round Agrona's checks, or is read
+ * just while another thread's encoder asks for the same target's address.
  */
 @NullMarked
 package io.ferrylog.agrona;

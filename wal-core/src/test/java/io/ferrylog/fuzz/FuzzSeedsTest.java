@@ -1,6 +1,7 @@
 package io.ferrylog.fuzz;
 
 import static io.ferrylog.fuzz.Seeds.check;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrylog.internal.stream.SavedIndexes;
 import java.io.IOException;
@@ -39,6 +40,17 @@ class FuzzSeedsTest {
   @Test
   void typedValuesAreReadOrRefused() {
     check(TypedValues.seeds(), 100, TypedValues::run);
+  }
+
+  /** Otherwise the fuzzer would try nothing but refusals. */
+  @Test
+  void everySeedOfAWholeLogIsAccepted() throws IOException {
+    assertThat(WholeRecovery.seeds())
+        .allSatisfy(seed -> assertThat(WholeRecovery.run(seed)).isTrue());
+    assertThat(WholeRestore.seeds())
+        .allSatisfy(seed -> assertThat(WholeRestore.run(seed)).isTrue());
+    assertThat(WholeStreams.seeds())
+        .allSatisfy(seed -> assertThat(WholeStreams.run(seed)).isTrue());
   }
 
   @Test

@@ -19,9 +19,11 @@ final class Refusals {
 
   private Refusals() {}
 
-  static void allowing(Use use) throws IOException {
+  /** Returns whether the use went through. */
+  static boolean allowing(Use use) throws IOException {
     try {
       use.run();
+      return true;
     } catch (WalCorruptedException
         | WalIncompatibleException
         | WalKeyException
@@ -30,6 +32,21 @@ final class Refusals {
       assertThat(e.getMessage()).isNotBlank();
     } catch (NoSuchFileException e) {
       assertThat(e).hasMessageContaining("holds no");
+    }
+    return false;
+  }
+
+  /**
+   * For what salvage or a restore has vouched for. They go by checksums, so they cannot see that a
+   * key's id, a tag or a compressed payload was forged.
+   */
+  static void allowingNoDamage(boolean isPacked, Use use) throws IOException {
+    try {
+      use.run();
+    } catch (WalCorruptedException e) {
+      if (!isPacked || !e.getMessage().contains("its checksum matches")) {
+        throw new AssertionError("A log that was called whole is damaged", e);
+      }
     }
   }
 }

@@ -34,7 +34,8 @@ final class WholeRecovery {
     return IntStream.range(0, LOGS.size()).mapToObj(Edits::seed);
   }
 
-  static void run(byte[] input) throws IOException {
+  /** Returns whether the log opened and was read. */
+  static boolean run(byte[] input) throws IOException {
     ByteBuffer edits = ByteBuffer.wrap(input);
     Fixture log = Edits.pick(LOGS, input.length > 0 ? edits.get() : 0);
     if (!STORED.containsKey(log)) {
@@ -44,8 +45,8 @@ final class WholeRecovery {
     Edits.apply(edits, disk, Logs.DIRECTORY);
     MemoryDisk copy = disk.image();
     Refusals.allowing(() -> readBothWays(Logs.openReadOnly(disk)));
-    Refusals.allowing(() -> readBothWays(Logs.openAsItIs(disk)));
     Refusals.allowing(() -> salvage(copy, log.isPacked()));
+    return Refusals.allowing(() -> readBothWays(Logs.openAsItIs(disk)));
   }
 
   private static void readBothWays(WalView log) throws IOException {
@@ -59,21 +60,15 @@ final class WholeRecovery {
     }
   }
 
-  /**
-   * What salvage has repaired must work. It goes by checksums, so it cannot see that a key's id, a
-   * tag or a compressed payload was forged.
-   */
   private static void salvage(MemoryDisk disk, boolean isPacked) throws IOException {
-    if (Salvage.run(new LogDirectory(disk, Logs.DIRECTORY)).damage() != null) {
-      try (Wal wal = Logs.openAsItIs(disk)) {
-        long lsn = wal.commit(new byte[1]);
-        assertThat(Logs.readAll(wal).lastKey()).isEqualTo(lsn);
-      } catch (IOException e) {
-        if (isPacked && !String.valueOf(e.getMessage()).startsWith("A record is damaged")) {
-          throw e;
-        }
-        throw new AssertionError("A salvaged log does not work", e);
-      }
-    }
+    Salvage.run(new LogDirectory(disk, Logs.DIRECTORY));
+    Refusals.allowingNoDamage(
+        isPacked,
+        () -> {
+          try (Wal wal = Logs.openAsItIs(disk)) {
+            long lsn = wal.commit(new byte[1]);
+            assertThat(Logs.readAll(wal).lastKey()).isEqualTo(lsn);
+          }
+        });
   }
 }

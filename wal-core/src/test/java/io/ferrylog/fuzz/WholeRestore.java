@@ -36,7 +36,8 @@ final class WholeRestore {
     return IntStream.of(0, 1, 2, 4, 8, 9, 13).mapToObj(Edits::seed);
   }
 
-  static void run(byte[] input) throws IOException {
+  /** Returns whether a log was restored. */
+  static boolean run(byte[] input) throws IOException {
     ByteBuffer edits = ByteBuffer.wrap(input);
     int how = input.length > 0 ? edits.get() : 0;
     SimulatedDisk disk = withStoredFiles();
@@ -49,21 +50,25 @@ final class WholeRestore {
         (how & 4) == 0
             ? restore
             : restore.throughTime(Instant.parse(Files.readString(disk.path("/after-b"))));
-    restore(restore, how >> 3, disk.path("/restored"));
+    return restore(restore, how >> 3, disk.path("/restored"));
   }
 
-  private static void restore(WalRestore restore, int history, Path target) throws IOException {
-    Refusals.allowing(
+  private static boolean restore(WalRestore restore, int history, Path target) throws IOException {
+    return Refusals.allowing(
         () -> {
           try {
             restore.into(target);
           } catch (AmbiguousHistoryException e) {
             restore.inHistory(Edits.pick(e.histories(), history)).into(target);
           }
-          try (WalView view = Wal.openReadOnly(target, TestKeys.writingWith(TestKeys.FIRST))) {
-            Logs.readAll(view);
-          }
+          Refusals.allowingNoDamage(/* isPacked= */ true, () -> read(target));
         });
+  }
+
+  private static void read(Path log) throws IOException {
+    try (WalView view = Wal.openReadOnly(log, TestKeys.writingWith(TestKeys.FIRST))) {
+      Logs.readAll(view);
+    }
   }
 
   private static SimulatedDisk withStoredFiles() throws IOException {

@@ -59,7 +59,8 @@ final class WholeStreams {
     return piece;
   }
 
-  static void run(byte[] bytes) throws IOException {
+  /** Returns whether the streams opened and were used. */
+  static boolean run(byte[] bytes) throws IOException {
     Path directory = SimulatedDisk.create(1).path("/streams");
     ByteBuffer input = ByteBuffer.wrap(bytes, 0, Math.min(bytes.length, 4096));
     ByteBuffer checkpoint = nextPiece(input);
@@ -73,7 +74,7 @@ final class WholeStreams {
       wal.sync();
       Refusals.allowing(() -> StreamCheck.run(wal));
     }
-    Refusals.allowing(() -> use(directory));
+    return Refusals.allowing(() -> use(directory));
   }
 
   private static void use(Path directory) throws IOException {
@@ -97,6 +98,8 @@ final class WholeStreams {
       return WalStreams.open(directory, OPTIONS);
     } catch (WalCorruptedException e) {
       WalStreams.salvage(directory, OPTIONS);
+      Refusals.allowingNoDamage(
+          /* isPacked= */ false, () -> WalStreams.openReadOnly(directory).close());
       return WalStreams.open(directory, OPTIONS);
     }
   }

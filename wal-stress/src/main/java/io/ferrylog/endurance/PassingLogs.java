@@ -6,6 +6,7 @@ import io.ferrylog.WalOptions;
 import io.ferrylog.WalView;
 import io.ferrylog.crash.Records;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +41,8 @@ final class PassingLogs implements Tenant {
       for (int left = random.nextInt(3000); left > 0; left--) {
         wal.append(Records.payload(random.nextLong()));
       }
+      ByteBuffer encoded = Records.payload(random.nextLong());
+      wal.append(encoded, encoded.remaining(), (from, target, lsn) -> target.put(from));
       wal.truncateFrom(wal.append(Records.payload(0)));
       Checked.readAndClose(view.reader(), 1000);
       Checked.readAndClose(wal.backwardReader(wal.nextLsn()), 100);

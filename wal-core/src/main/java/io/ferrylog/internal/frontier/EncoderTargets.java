@@ -17,7 +17,7 @@ final class EncoderTargets {
   /** A power of two. Lengths that differ by a multiple of this share a place. */
   private static final int KEPT_VIEWS = 1024;
 
-  private final boolean isDirect;
+  private boolean isDirect;
   private @Nullable ByteBuffer memory;
   private final @Nullable ByteBuffer[] views = new ByteBuffer[KEPT_VIEWS];
 
@@ -33,11 +33,23 @@ final class EncoderTargets {
       if (memory == null || memory.capacity() < length) {
         Arrays.fill(views, null);
         int bytes = Integer.highestOneBit(2 * Math.max(length, KEPT_VIEWS) - 1);
-        memory = isDirect ? ByteBuffer.allocateDirect(bytes) : ByteBuffer.allocate(bytes);
+        memory = allocate(bytes);
       }
       view = memory.slice(0, length);
       views[index] = view;
     }
     return view.clear().order(ByteOrder.BIG_ENDIAN);
+  }
+
+  private ByteBuffer allocate(int bytes) {
+    if (isDirect) {
+      try {
+        return ByteBuffer.allocateDirect(bytes);
+      } catch (OutOfMemoryError e) {
+        isDirect =
+            false; // Each try at the JVM's limit would hold up all commits for half a second.
+      }
+    }
+    return ByteBuffer.allocate(bytes);
   }
 }

@@ -174,6 +174,14 @@ class AgronaAdapterTest extends AdapterContract {
   }
 
   @Test
+  void anEncoderMayMoveTheLimitOfTheTargetsByteBuffer() throws IOException {
+    for (int size : new int[] {1, 2}) {
+      appender.append("", size, (value, target, lsn) -> target.byteBuffer().limit(0));
+    }
+    assertThat(replay()).containsExactly(new byte[1], new byte[2]);
+  }
+
+  @Test
   void theAppenderDoesNotKeepTheCallersBuffer() throws Exception {
     assertThat(isCollected(appendFromNewBuffer())).isTrue();
   }
