@@ -54,9 +54,7 @@ class LeftoversTest {
       try (Wal wal = Wal.open(directory.resolve("log-" + sharedBuffer), options);
           WalView view = Wal.openReadOnly(wal.directory())) {
         long first = Logs.append(wal, 4, 40_000).firstKey();
-        if (Runtime.version().feature() >= 22 || !sharedBuffer) { // or the ring stays mapped
-          wal.append(1L, 8, (value, target, lsn) -> target.putLong(value));
-        }
+        wal.append(1L, 8, (value, target, lsn) -> target.putLong(value));
         wal.truncateFrom(wal.commit(payload(1, 10)));
         wal.syncAsync(wal.append(payload(2, 10))).get();
         wal.checkpoint(first, payload(3, 10));

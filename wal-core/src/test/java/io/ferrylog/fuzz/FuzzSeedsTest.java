@@ -75,8 +75,28 @@ class FuzzSeedsTest {
   }
 
   @Test
+  void headOfAnotherEpochThanTheControlFileNamesIsRefused() {
+    Seeds.run("010000000000000002000000", input -> assertThat(WholeRecovery.run(input)).isFalse());
+  }
+
+  @Test
+  void salvageStartsNoEpochPastTheLastLsn() {
+    Seeds.run("04fe03000000000000000040", WholeRecovery::run);
+  }
+
+  @Test
+  void stateWithRecordsAndNoEpochIsNotTakenForANewLog() {
+    Seeds.run("08fe00010000000000000000", input -> assertThat(WholeRecovery.run(input)).isTrue());
+  }
+
+  @Test
   void restoreTakesAnyEdit() {
     check(WholeRestore.seeds(), 50, WholeRestore::run);
+  }
+
+  @Test
+  void restoreRefusesEpochsThatAreOutOfOrder() {
+    Seeds.run("000001005c00000000000000", input -> assertThat(WholeRestore.run(input)).isFalse());
   }
 
   @Test

@@ -83,7 +83,9 @@ public record Survey(ControlImage control, Chain chain, NavigableMap<Long, Segme
     long firstSequence = state.start().firstSequence();
     long anchorSequence = Math.max(state.epoch().sequence(), firstSequence);
     SegmentHeader anchor = headerOf(files, anchorSequence);
-    if (anchor == null || anchor.salt() != state.epoch().salt()) {
+    if (anchor == null
+        || anchor.salt() != state.epoch().salt()
+        || anchor.epoch() != state.epoch().number()) {
       throw unusable(directory, files, anchorSequence, state.durableLsn());
     }
     Deque<SegmentHeader> segments = new ArrayDeque<>(List.of(anchor));

@@ -166,10 +166,16 @@ public record ControlState(
     Claims claims = decodeClaims(body);
     long allBits = generation | epoch.number | epoch.sequence | durableLsn;
     allBits |= start.firstLsn | start.firstSequence | start.archivedSequence;
-    return claims != null && Lsns.inRange(allBits)
-        ? new ControlState(
-            logId, generation, epoch, durableLsn, start, claims, Envelope.featuresOf(body))
-        : null;
+    if (claims == null || !Lsns.inRange(allBits)) {
+      return null;
+    }
+    // Recovery starts a log with no epoch afresh, which must not happen to one that holds anything.
+    boolean holdsAnything =
+        (epoch.sequence | durableLsn | claims.redoLsn) != 0 || !claims.holds.isEmpty();
+    return epoch.number == 0 && holdsAnything
+        ? null
+        : new ControlState(
+            logId, generation, epoch, durableLsn, start, claims, Envelope.featuresOf(body));
   }
 
   private static @Nullable Claims decodeClaims(ByteBuffer body) {

@@ -14,7 +14,10 @@ public final class Lsns {
   /** The bound on LSNs and sequence numbers in files, which keeps sums of them from overflowing. */
   public static final long MAX = 1L << 62;
 
-  /** How far an application may move the next LSN. It leaves room for 400 million openings. */
+  /** Past this, an epoch could write numbers that no reader accepts. */
+  static final long MAX_AT_EPOCH_START = MAX - (MAX >> 4);
+
+  /** How far an application may move the next LSN. It leaves room for 370 million openings. */
   private static final long MAX_ADVANCE = 1L << 60;
 
   private Lsns() {}

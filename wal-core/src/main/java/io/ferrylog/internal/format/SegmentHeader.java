@@ -75,8 +75,14 @@ public record SegmentHeader(
       long capacityBytes,
       Parent parent,
       Beginning beginning,
-      Packing like) {
+      Packing like)
+      throws WalIncompatibleException {
     long epoch = state.epoch().number() + 1;
+    if (Math.max(Math.max(baseLsn, sequence), Math.max(epoch, state.generation()))
+        > Lsns.MAX_AT_EPOCH_START) {
+      throw new WalIncompatibleException(
+          "The log cannot start another epoch, since its LSNs or other counters have nearly reached 2^62");
+    }
     long salt = RANDOM.nextLong();
     return new SegmentHeader(
         state.logId(),

@@ -7,6 +7,7 @@ import io.ferrylog.internal.directory.LockedDirectory;
 import io.ferrylog.internal.directory.Locker;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.directory.SegmentReader;
+import io.ferrylog.internal.directory.Survey;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
@@ -94,11 +95,22 @@ record ClosedLog(
         ClosedLog copy = renumbered();
         copySegments(from, copy, to);
         copy.commit(to, copy.addEpoch(to));
+        checkOpens(to, from);
         to.checkInPlace();
       } catch (IOException e) {
         removeCopy(to, e);
         throw e;
       }
+    }
+  }
+
+  /** An archive's segments are linked by their salts, so their other fields may yet disagree. */
+  private static void checkOpens(LogDirectory copy, LogDirectory from) throws IOException {
+    try {
+      Survey.take(copy, ControlFile.read(copy));
+    } catch (WalCorruptedException e) {
+      throw new WalCorruptedException(
+          "The segments' headers do not fit together", from.path(), 0, e.lsn());
     }
   }
 

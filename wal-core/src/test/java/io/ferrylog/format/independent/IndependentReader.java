@@ -122,6 +122,7 @@ public final class IndependentReader {
   private void findChain(NavigableMap<Long, Segment> segments, ByteBuffer state) {
     Segment anchor = segments.get(Math.max(state.getLong(64), state.getLong(88)));
     require(anchor != null && anchor.salt() == state.getLong(56), "no anchor");
+    require(anchor.epoch() == state.getLong(48), "an anchor of another epoch");
     chainByBase.put(anchor.base(), anchor);
     for (Segment oldest = anchor; oldest.sequence() > state.getLong(88); ) {
       Segment parent = segments.get(oldest.parentSequence());
