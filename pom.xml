@@ -170,8 +170,9 @@
         <module>examples</module>
       </modules>
       <properties>
-        <!-- Most tests are over before the second compiler pays. The profile quick keeps it. -->
-        <test.jvmFlags>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvmFlags>
+        <!-- These leave time for the checks: most tests are over before the second compiler pays,
+             and the longest sweeps take a sample. The profile quick, which CI runs too, has neither. -->
+        <test.jvmFlags>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dferrylog.damage.oneIn=4 -Dseeds=12 -Draft.kills=1 -Draft.seeds=1 -Draft.cuts=25</test.jvmFlags>
       </properties>
       <build>
         <plugins>

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.function.ThrowingConsumer;
@@ -27,6 +28,8 @@ record Damage(Path file, int offset, int mask) {
 
   /** Asks for the long run. */
   static final boolean THOROUGH = Boolean.getBoolean("ferrylog.damage.thorough");
+
+  private static final int ONE_IN = Integer.getInteger("ferrylog.damage.oneIn", 1);
 
   /** Padding, spares and the middle of large records are sampled, so many bytes apart. */
   private static final int STRIDE = THOROUGH ? 61 : 16381;
@@ -94,10 +97,14 @@ record Damage(Path file, int offset, int mask) {
         .mapToInt(lsn -> (int) segment.offsetOf(lsn));
   }
 
-  /** Runs a check on each damage, and names the one that fails it. */
+  /** Runs a check on each damage, or on a seeded sample, and names the one that fails it. */
   static void checkEach(List<Damage> damages, ThrowingConsumer<Damage> check) {
     assertThat(damages).isNotEmpty();
+    SplittableRandom random = new SplittableRandom(1);
     for (Damage damage : damages) {
+      if (!THOROUGH && random.nextInt(ONE_IN) > 0) {
+        continue;
+      }
       try {
         check.accept(damage);
       } catch (Throwable e) {

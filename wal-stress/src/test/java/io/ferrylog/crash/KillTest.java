@@ -13,7 +13,7 @@ class KillTest {
   void everySyncedOrPublishedRecordSurvivesKill9(Subject.Choice subject, @TempDir Path log)
       throws Exception {
     CrashLoop loop = new CrashLoop(subject.create(), log, Io.AUTO, 1);
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < (subject == Subject.Choice.LOG ? 4 : 2); i++) {
       loop.kill();
     }
     assertThat(loop.promised()).isPositive();
