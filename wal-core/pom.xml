@@ -146,6 +146,10 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
+            <configuration>
+              <!-- Maven looks for it also where no test is compiled. It is then empty. -->
+              <skip>false</skip>
+            </configuration>
           </execution>
         </executions>
       </plugin>
