@@ -3,13 +3,11 @@ package io.ferrylog.crash;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -163,7 +161,7 @@ public final class Crashes implements Callable<Integer> {
           fileSystem, e.getMessage());
       return false;
     } finally {
-      delete(scratch);
+      Trees.delete(scratch);
     }
   }
 
@@ -185,19 +183,11 @@ public final class Crashes implements Callable<Integer> {
       e.printStackTrace(System.out);
       return;
     }
-    delete(scratch);
+    Trees.delete(scratch);
   }
 
   private Path newScratch() throws IOException {
     return Files.createTempDirectory(parent, "ferrylog-crash-").toAbsolutePath();
-  }
-
-  private static void delete(Path scratch) throws IOException {
-    try (Stream<Path> files = Files.walk(scratch)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-        Files.delete(file);
-      }
-    }
   }
 
   private static String name(Io io) {

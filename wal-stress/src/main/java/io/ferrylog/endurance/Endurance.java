@@ -1,5 +1,6 @@
 package io.ferrylog.endurance;
 
+import io.ferrylog.crash.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

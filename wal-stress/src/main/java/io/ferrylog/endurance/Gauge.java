@@ -2,6 +2,7 @@ package io.ferrylog.endurance;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.ferrylog.crash.Trees;
 import java.io.IOException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;

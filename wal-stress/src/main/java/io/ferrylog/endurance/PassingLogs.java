@@ -5,6 +5,7 @@ import io.ferrylog.Wal;
 import io.ferrylog.WalOptions;
 import io.ferrylog.WalView;
 import io.ferrylog.crash.Records;
+import io.ferrylog.crash.Trees;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

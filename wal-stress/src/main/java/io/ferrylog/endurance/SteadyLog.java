@@ -6,6 +6,7 @@ import io.ferrylog.WalOptions;
 import io.ferrylog.WalReader;
 import io.ferrylog.WalView;
 import io.ferrylog.crash.Records;
+import io.ferrylog.crash.Trees;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

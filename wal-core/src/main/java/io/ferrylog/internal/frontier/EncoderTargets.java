@@ -46,8 +46,8 @@ final class EncoderTargets {
       try {
         return ByteBuffer.allocateDirect(bytes);
       } catch (OutOfMemoryError e) {
-        isDirect =
-            false; // Each try at the JVM's limit would hold up all commits for half a second.
+        // Each try at the JVM's limit would hold up all commits for half a second.
+        isDirect = false;
       }
     }
     return ByteBuffer.allocate(bytes);

@@ -2,6 +2,7 @@ package io.ferrylog.examples.manual;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.ferrylog.Wal;
 import java.io.ByteArrayOutputStream;
@@ -14,7 +15,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.function.ThrowingConsumer;
 
 /** A block of Java on a page, and where it stands. */
 public record CodeBlock(String place, String code) {
@@ -68,8 +73,16 @@ public record CodeBlock(String place, String code) {
         .toList();
   }
 
+  /** Returns a test for each block, which is named by its place and checks its program. */
+  static Stream<DynamicTest> tests(
+      List<CodeBlock> blocks, Path folder, ThrowingConsumer<Program> check) throws Exception {
+    List<Program> programs = compile(blocks, folder);
+    return IntStream.range(0, blocks.size())
+        .mapToObj(i -> dynamicTest(blocks.get(i).place(), () -> check.accept(programs.get(i))));
+  }
+
   /** Returns a program for each block. They are compiled together, which takes far less time. */
-  static List<Program> compile(List<CodeBlock> blocks, Path folder) throws Exception {
+  private static List<Program> compile(List<CodeBlock> blocks, Path folder) throws Exception {
     List<String> arguments = new ArrayList<>(List.of("-proc:none", "-encoding", "UTF-8"));
     for (int i = 0; i < blocks.size(); i++) {
       String body = blocks.get(i).code().replace("System.out", "console");

@@ -3,7 +3,6 @@ package io.ferrylog.examples.manual;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.ferrylog.Checkpoint;
 import io.ferrylog.Wal;
@@ -21,7 +20,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
@@ -47,10 +45,7 @@ class GuideUnderPowerCutsTest {
 
   @TestFactory
   Stream<DynamicTest> noExampleLosesData() throws Exception {
-    List<CodeBlock> blocks = CodeBlock.on(Manual.GUIDE);
-    List<CodeBlock.Program> programs = CodeBlock.compile(blocks, scratch);
-    return IntStream.range(0, blocks.size())
-        .mapToObj(i -> dynamicTest(blocks.get(i).place(), () -> cut(programs.get(i), MIN_CUTS)));
+    return CodeBlock.tests(CodeBlock.on(Manual.GUIDE), scratch, program -> cut(program, MIN_CUTS));
   }
 
   @TestFactory
@@ -70,16 +65,13 @@ class GuideUnderPowerCutsTest {
               .orElseThrow();
       blocks.add(new CodeBlock("without " + step, whole.code().replace(step, "")));
     }
-    List<CodeBlock.Program> programs = CodeBlock.compile(blocks, scratch);
-    return IntStream.range(0, blocks.size())
-        .mapToObj(
-            i ->
-                dynamicTest(
-                    blocks.get(i).place(),
-                    () ->
-                        assertThatThrownBy(() -> cut(programs.get(i), 50 * MIN_CUTS))
-                            .isInstanceOf(SimulationFailure.class)
-                            .hasMessageContaining("Lost")));
+    return CodeBlock.tests(
+        blocks,
+        scratch,
+        program ->
+            assertThatThrownBy(() -> cut(program, 50 * MIN_CUTS))
+                .isInstanceOf(SimulationFailure.class)
+                .hasMessageContaining("Lost"));
   }
 
   /** Goes through all steps, again and again with other seeds, until it has made so many cuts. */

@@ -2,7 +2,6 @@ package io.ferrylog.examples.manual;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
-import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.ferrylog.Wal;
 import java.io.IOException;
@@ -14,7 +13,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -33,15 +31,10 @@ class ManualTest {
       blocks.addAll(CodeBlock.on(page));
     }
     assertThat(blocks).isNotEmpty();
-    List<CodeBlock.Program> programs = CodeBlock.compile(blocks, scratch);
-    return IntStream.range(0, blocks.size())
-        .mapToObj(
-            i ->
-                dynamicTest(
-                    blocks.get(i).place(),
-                    () ->
-                        assertTimeoutPreemptively(
-                            Duration.ofMinutes(1), () -> run(programs.get(i)))));
+    return CodeBlock.tests(
+        blocks,
+        scratch,
+        program -> assertTimeoutPreemptively(Duration.ofMinutes(1), () -> run(program)));
   }
 
   private void run(CodeBlock.Program program) throws Exception {

@@ -1,4 +1,4 @@
-package io.ferrylog.endurance;
+package io.ferrylog.crash;
 
 import java.io.IOException;
 import java.nio.file.FileVisitResult;
@@ -10,10 +10,10 @@ import java.util.Comparator;
 import java.util.stream.Stream;
 
 /** Works on all the files under a directory. */
-final class Trees {
+public final class Trees {
   private Trees() {}
 
-  static void delete(Path root) throws IOException {
+  public static void delete(Path root) throws IOException {
     try (Stream<Path> files = Files.walk(root)) {
       for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
         Files.delete(file);
@@ -22,7 +22,7 @@ final class Trees {
   }
 
   /** Leaves out files that go while it counts. */
-  static long bytes(Path root) throws IOException {
+  public static long bytes(Path root) throws IOException {
     long[] sum = {0};
     Files.walkFileTree(
         root,
