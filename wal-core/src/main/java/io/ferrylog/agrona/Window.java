@@ -1,5 +1,8 @@
 package io.ferrylog.agrona;
 
+import static io.ferrylog.internal.runtime.DirectScratch.LEAD_BYTES;
+
+import io.ferrylog.internal.runtime.DirectScratch;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.agrona.AbstractMutableDirectBuffer;
@@ -21,17 +24,11 @@ final class Window extends AbstractMutableDirectBuffer {
 
   private static final long NO_THREAD = -1;
 
-  /** A larger record has an array of its own. */
-  private static final int MAX_REUSED_BYTES = 64 << 10;
-
-  /** Keeps the staged bytes away from the header that the allocator puts before a block. */
-  private static final int LEAD_BYTES = 64;
-
   /** The next record may be another thread's, which a flyweight that was kept must not change. */
   private long writerId = NO_THREAD;
 
-  /** Where the payload is while there is no array. Only the collector frees it. */
-  private ByteBuffer staging = ByteBuffer.wrap(EMPTY);
+  /** Where the payload is while there is no array. */
+  private final DirectScratch staging = new DirectScratch();
 
   Window() {
     byteArray = EMPTY;
@@ -46,7 +43,7 @@ final class Window extends AbstractMutableDirectBuffer {
       setMemory(0, capacity, (byte) 0);
       encoder.encode(value, this, lsn);
       if (byteArray == null) {
-        payload.put(payload.position(), staging.clear(), LEAD_BYTES, capacity);
+        payload.put(payload.position(), staging.holding(capacity), LEAD_BYTES, capacity);
       }
     } finally {
       // No call here: the window must shut even when the stack has overflowed.
@@ -66,19 +63,15 @@ final class Window extends AbstractMutableDirectBuffer {
   }
 
   private void moveToStaging() {
-    if (byteArray == null || byteArray == EMPTY || capacity > MAX_REUSED_BYTES) {
+    // A large record has an array of its own, which may be told.
+    if (byteArray == null || byteArray == EMPTY || capacity > DirectScratch.MAX_RECORD_BYTES) {
       return;
     }
     ensureCapacity(0, capacity);
-    if (staging.capacity() < LEAD_BYTES + capacity) {
-      staging =
-          ByteBuffer.allocateDirect(
-              LEAD_BYTES + Integer.highestOneBit(2 * Math.max(capacity, 256) - 1));
-    }
-    staging
-        .clear()
-        .put(LEAD_BYTES, byteArray, (int) (addressOffset - BufferUtil.ARRAY_BASE_OFFSET), capacity);
-    addressOffset = BufferUtil.address(staging) + LEAD_BYTES;
+    ByteBuffer direct = staging.holding(capacity);
+    direct.put(
+        LEAD_BYTES, byteArray, (int) (addressOffset - BufferUtil.ARRAY_BASE_OFFSET), capacity);
+    addressOffset = BufferUtil.address(direct) + LEAD_BYTES;
     byteArray = null;
   }
 
@@ -117,7 +110,7 @@ final class Window extends AbstractMutableDirectBuffer {
   @Override
   public @Nullable ByteBuffer byteBuffer() {
     moveToStaging();
-    return byteArray == null ? staging : null;
+    return byteArray == null ? staging.buffer() : null;
   }
 
   @Override

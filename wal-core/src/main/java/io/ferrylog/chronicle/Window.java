@@ -1,5 +1,6 @@
 package io.ferrylog.chronicle;
 
+import io.ferrylog.internal.runtime.DirectScratch;
 import java.nio.ByteBuffer;
 import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.bytes.VanillaBytes;
@@ -14,14 +15,9 @@ import org.jspecify.annotations.Nullable;
  * memory on release.
  */
 final class Window {
-  private static final int MAX_KEPT_BYTES = 64 << 10;
-
-  /** Keeps the staged bytes away from the header that the allocator puts before a block. */
-  private static final int LEAD_BYTES = 64;
-
   private final BoundedStore store = new BoundedStore();
   private final Bytes<?> bytes = VanillaBytes.wrap(store);
-  private @Nullable ByteBuffer staging;
+  private final DirectScratch staging = new DirectScratch();
 
   Window() {
     bytes.singleThreadedCheckDisabled(true);
@@ -45,7 +41,7 @@ final class Window {
   <T extends @Nullable Object> void fill(
       ByteBuffer target, BytesEncoder<T> encoder, T value, long lsn) {
     int length = target.remaining();
-    long ownAddress = length > MAX_KEPT_BYTES ? OS.memory().allocate(length) : 0;
+    long ownAddress = length > DirectScratch.MAX_RECORD_BYTES ? OS.memory().allocate(length) : 0;
     try {
       store.set(ownAddress != 0 ? ownAddress : stagingAddress(length), length);
       store.userId = Thread.currentThread().getId();
@@ -63,11 +59,7 @@ final class Window {
   }
 
   private long stagingAddress(int length) {
-    if (staging == null || staging.capacity() - LEAD_BYTES < length) {
-      int capacity = Integer.highestOneBit(2 * Math.max(length, 256) - 1);
-      staging = ByteBuffer.allocateDirect(LEAD_BYTES + capacity);
-    }
-    return BoundedStore.addressOf(staging) + LEAD_BYTES;
+    return BoundedStore.addressOf(staging.holding(length)) + DirectScratch.LEAD_BYTES;
   }
 
   /** Covers nothing, and lets go of the memory that it covered. */

@@ -45,24 +45,36 @@ final class Encoding {
   static <T extends @Nullable Object> @Nullable Throwable all(
       Slot slot, RecordEncoder<T> encoder, List<T> values, long[] lsns, ByteBuffer @Nullable [] own)
       throws WalFailedException {
+    if (own != null) {
+      return allFrom(own, slot, encoder, values, lsns);
+    }
     long lsn = slot.lsn();
     for (int i = 0; i < lsns.length; i++) {
       int length = (int) lsns[i];
       lsns[i] = lsn;
       ByteBuffer target;
       try {
-        target = own != null ? own[i] : slot.target(encoder, length);
+        target = slot.target(encoder, length);
         encode(slot, encoder, values.get(i), target, lsn);
       } catch (Throwable e) {
         slot.skipAll();
         return e;
       }
-      if (own == null) {
-        slot.put(target.clear(), 0, length, Frame.flagsInBatch(i, lsns.length));
-      }
+      slot.put(target.clear(), 0, length, Frame.flagsInBatch(i, lsns.length));
       lsn += HEADER_BYTES + length;
     }
-    for (int i = 0; own != null && i < own.length; i++) {
+    return null;
+  }
+
+  private static <T extends @Nullable Object> @Nullable Throwable allFrom(
+      ByteBuffer[] own, Slot slot, RecordEncoder<T> encoder, List<T> values, long[] lsns)
+      throws WalFailedException {
+    Throwable thrown = aside(slot, encoder, values, own, lsns, HEADER_BYTES);
+    if (thrown != null) {
+      slot.skipAll();
+      return thrown;
+    }
+    for (int i = 0; i < own.length; i++) {
       slot.put(
           own[i].array(),
           own[i].arrayOffset(),
