@@ -17,8 +17,8 @@ public interface RecordEncoder<T extends @Nullable Object> {
    *
    * <p>The target is big-endian. Index 0 is the record's first byte, and its capacity is the
    * record's length. It is direct, unless the record is over 64 KiB or a quarter of the buffer, or
-   * is one of a batch, or the log is compressed or encrypted, or the JVM is out of direct memory.
-   * The log uses it again, so do not keep it. Do not call the log.
+   * is one of a batch, or the log is compressed or encrypted, or the JVM has run out of direct
+   * memory since the log was opened. The log uses it again, so do not keep it. Do not call the log.
    *
    * @param value what was given to {@link Wal#append(Object, int, RecordEncoder)}
    * @param target the record's payload, which holds arbitrary bytes at first

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,7 +57,14 @@ class DirectMemoryTest {
         ByteBuffer record = payload(1, 60_000);
         long lsn = wal.append(record.duplicate(), 60_000, (from, target, at) -> target.put(from));
         assertThat(wal.nextLsn()).isGreaterThan(lsn + 60_000);
-        assertThat(ballast).isNotEmpty();
+
+        // A small target still fits, so a direct one would show that another slot has tried again.
+        AtomicBoolean isDirect = new AtomicBoolean(true);
+        RecordEncoder<Long> noting =
+            (value, target, at) -> isDirect.set(target.putLong(value).isDirect());
+        Actor.running(() -> wal.append(1L, 8, noting)).result();
+        assertThat(isDirect).isFalse();
+        ballast.add(ByteBuffer.allocateDirect(1024));
       }
     }
   }
@@ -131,7 +139,7 @@ class DirectMemoryTest {
   }
 
   @Test
-  void anEncoderWorksWhenDirectMemoryHasRunOut() throws Exception {
+  void encodersWorkWhenDirectMemoryHasRunOutAndDoNotWaitForItAgain() throws Exception {
     child("3m").run(EncodingAtTheLimit.class, directory);
   }
 }

@@ -99,6 +99,18 @@ class ForeignFilesTest {
   }
 
   @Test
+  void strayFileWithTheHighestNumberIsRefusedByNameAndOneWithAHighNumberIsNot() throws IOException {
+    Map<String, byte[]> files = Fixture.CLEAN.files();
+    Contents expected = Contents.readIndependently(files);
+    files.put("3d00000000000000.wal", new byte[0]);
+    assertThat(Contents.recoveredFrom(LogFiles.onDisk(files))).isEqualTo(expected);
+
+    files.put("3fffffffffffffff.wal", new byte[0]);
+    assertThat(Changes.refusal(LogFiles.onDisk(files), WalIncompatibleException.class))
+        .hasMessageContainingAll("3fffffffffffffff.wal", "move it away");
+  }
+
+  @Test
   void ringOfAnotherLogIsIgnored() throws IOException {
     Map<String, byte[]> files = Fixture.CLEAN.files();
     Contents expected = Contents.readIndependently(files);

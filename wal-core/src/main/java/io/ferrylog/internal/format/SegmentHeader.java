@@ -78,8 +78,8 @@ public record SegmentHeader(
       Packing like)
       throws WalIncompatibleException {
     long epoch = state.epoch().number() + 1;
-    if (Math.max(Math.max(baseLsn, sequence), Math.max(epoch, state.generation()))
-        > Lsns.MAX_AT_EPOCH_START) {
+    if (Math.max(baseLsn, Math.max(epoch, state.generation())) > Lsns.MAX_AT_EPOCH_START
+        || sequence > Sequences.MAX_AT_EPOCH_START) {
       throw new WalIncompatibleException(
           "The log cannot start another epoch, since its LSNs or other counters have nearly reached 2^62");
     }

@@ -1,5 +1,7 @@
 package io.ferrylog.internal.format;
 
+import io.ferrylog.error.WalIncompatibleException;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 
 /**
@@ -13,6 +15,9 @@ public final class Sequences {
   /** Until then, a jump is up to a millionth of what is left of the lower half. */
   private static final int SHARE_BITS = 20;
 
+  /** Past this, an epoch could name files that no reader lists. */
+  static final long MAX_AT_EPOCH_START = Lsns.MAX - (NARROWEST_JUMP << 8);
+
   private static final SecureRandom RANDOM = new SecureRandom();
 
   private Sequences() {}
@@ -22,5 +27,14 @@ public final class Sequences {
     long widest = Math.max(NARROWEST_JUMP, (Lsns.MAX / 2 - sequence) >> SHARE_BITS);
     long leftToUse = (Lsns.MAX - sequence) / 2;
     return sequence + 1 + RANDOM.nextLong(Math.max(1, Math.min(widest, leftToUse)));
+  }
+
+  /** Refuses a file whose number leaves an opening no room for the files that it makes. */
+  public static void checkRoomAfter(long sequence, Path file) throws WalIncompatibleException {
+    if (sequence > MAX_AT_EPOCH_START - (NARROWEST_JUMP << 8)) {
+      throw new WalIncompatibleException(
+          file
+              + " has so high a number that the log could name no more segments. If it is not the log's, move it away");
+    }
   }
 }

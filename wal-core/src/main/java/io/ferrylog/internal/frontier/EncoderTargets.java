@@ -17,12 +17,14 @@ final class EncoderTargets {
   /** A power of two. Lengths that differ by a multiple of this share a place. */
   private static final int KEPT_VIEWS = 1024;
 
-  private boolean isDirect;
+  private final TargetMemory source;
+  private final boolean wantsDirect;
   private @Nullable ByteBuffer memory;
   private final @Nullable ByteBuffer[] views = new ByteBuffer[KEPT_VIEWS];
 
-  EncoderTargets(boolean isDirect) {
-    this.isDirect = isDirect;
+  EncoderTargets(TargetMemory source, boolean wantsDirect) {
+    this.source = source;
+    this.wantsDirect = wantsDirect;
   }
 
   /** Returns a cleared, big-endian buffer, which is valid until the next call. */
@@ -33,23 +35,11 @@ final class EncoderTargets {
       if (memory == null || memory.capacity() < length) {
         Arrays.fill(views, null);
         int bytes = Integer.highestOneBit(2 * Math.max(length, KEPT_VIEWS) - 1);
-        memory = allocate(bytes);
+        memory = source.allocate(bytes, wantsDirect);
       }
       view = memory.slice(0, length);
       views[index] = view;
     }
     return view.clear().order(ByteOrder.BIG_ENDIAN);
-  }
-
-  private ByteBuffer allocate(int bytes) {
-    if (isDirect) {
-      try {
-        return ByteBuffer.allocateDirect(bytes);
-      } catch (OutOfMemoryError e) {
-        // Each try at the JVM's limit would hold up all commits for half a second.
-        isDirect = false;
-      }
-    }
-    return ByteBuffer.allocate(bytes);
   }
 }

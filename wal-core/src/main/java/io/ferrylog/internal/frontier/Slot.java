@@ -133,12 +133,12 @@ public final class Slot {
   public ByteBuffer target(RecordEncoder<?> encoder, int length) {
     if (encoder instanceof ArrayEncoder) {
       if (arrayTargets == null) {
-        arrayTargets = new EncoderTargets(/* isDirect= */ false);
+        arrayTargets = new EncoderTargets(slots.targetMemory(), /* wantsDirect= */ false);
       }
       return arrayTargets.ofLength(length);
     }
     if (directTargets == null) {
-      directTargets = new EncoderTargets(/* isDirect= */ true);
+      directTargets = new EncoderTargets(slots.targetMemory(), /* wantsDirect= */ true);
     }
     return directTargets.ofLength(length);
   }

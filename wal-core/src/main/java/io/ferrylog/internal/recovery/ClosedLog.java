@@ -8,6 +8,7 @@ import io.ferrylog.internal.directory.Locker;
 import io.ferrylog.internal.directory.LogDirectory;
 import io.ferrylog.internal.directory.SegmentReader;
 import io.ferrylog.internal.directory.Survey;
+import io.ferrylog.internal.format.ControlImage;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.ControlState.Epoch;
 import io.ferrylog.internal.format.ControlState.Start;
@@ -106,11 +107,15 @@ record ClosedLog(
 
   /** An archive's segments are linked by their salts, so their other fields may yet disagree. */
   private static void checkOpens(LogDirectory copy, LogDirectory from) throws IOException {
+    ControlImage control = ControlFile.read(copy);
     try {
-      Survey.take(copy, ControlFile.read(copy));
+      Survey.take(copy, control);
     } catch (WalCorruptedException e) {
-      throw new WalCorruptedException(
-          "The segments' headers do not fit together", from.path(), 0, e.lsn());
+      WalCorruptedException refusal =
+          new WalCorruptedException(
+              "The segments' headers do not fit together", from.path(), 0, e.lsn());
+      refusal.addSuppressed(e);
+      throw refusal;
     }
   }
 

@@ -10,6 +10,7 @@ import io.ferrylog.internal.directory.Survey;
 import io.ferrylog.internal.format.ControlState;
 import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.format.Packing;
+import io.ferrylog.internal.format.Sequences;
 import io.ferrylog.internal.packing.Needs;
 import io.ferrylog.internal.packing.Packer;
 import io.ferrylog.internal.read.ForwardCursor;
@@ -107,6 +108,10 @@ public final class Recovery {
     Survey survey = Survey.take(directory, directory.claim());
     if (!mayCreate && isNew(survey)) {
       throw directory.noLog(); // Its creation was cut short.
+    }
+    if (!survey.files().isEmpty()) {
+      long lastSequence = survey.files().lastKey();
+      Sequences.checkRoomAfter(lastSequence, directory.segment(lastSequence));
     }
     return survey;
   }
