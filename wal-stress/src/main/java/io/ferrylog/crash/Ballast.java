@@ -39,7 +39,11 @@ record Ballast(Path path) {
     }
   }
 
+  /** Empties the file first, since XFS frees the blocks of a deleted one only some time later. */
   void remove() throws IOException {
-    Files.deleteIfExists(path);
+    if (Files.exists(path)) {
+      Files.write(path, new byte[0]);
+      Files.delete(path);
+    }
   }
 }
