@@ -1,10 +1,14 @@
 package io.ferrylog.cli;
 
 import io.ferrylog.error.AmbiguousHistoryException;
+import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.error.WalLockedException;
+import io.ferrylog.internal.archive.Catalog;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
@@ -29,6 +33,11 @@ final class Problems {
     if (failure instanceof AmbiguousHistoryException) {
       return failure.getMessage() + ", with --history";
     }
+    if (failure instanceof WalCorruptedException damage && isInArchive(damage.file())) {
+      String message = String.valueOf(damage.getMessage());
+      return message.substring(0, message.lastIndexOf(". "))
+          + ". Restore with --to and an LSN before the damage, or with a --backup that was taken after it";
+    }
     if (failure instanceof OutOfMemoryError) {
       return "Out of memory (" + failure.getMessage() + "). Give java more, as with -Xmx1g";
     }
@@ -36,6 +45,16 @@ final class Problems {
         failure instanceof IOException || failure instanceof IllegalArgumentException;
     String message = failure.getMessage();
     return explainsItself && message != null ? message : "Unexpected " + failure;
+  }
+
+  /** An archive cannot be salvaged, which is the usual advice for damage. */
+  private static boolean isInArchive(Path file) {
+    Path directory = Files.isDirectory(file) ? file : file.resolveSibling(".");
+    try {
+      return Catalog.isArchive(Directories.named(directory));
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   private static String advice(ParameterException misuse) {

@@ -4,6 +4,7 @@ import io.ferrylog.WalOptions;
 import io.ferrylog.WalView;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.internal.directory.LogDirectory;
+import io.ferrylog.internal.format.Lsns;
 import io.ferrylog.internal.recovery.Salvage;
 import io.ferrylog.internal.stream.StreamCheck;
 import io.ferrylog.stream.WalStreams;
@@ -61,6 +62,9 @@ final class SalvageCommand extends LogCommand {
     terminal.line(
         "%s %s",
         apply ? "Dropped" : "Would drop", giveUpOld ? "the records before those" : dropped(plan));
+    if (!giveUpOld && plan.formerEndLsn() - plan.endLsn() > Lsns.EPOCH_JUMP) {
+      terminal.line("LSNs jump by billions at each epoch, so that range does not tell how much.");
+    }
     for (String hold : plan.endedHolds()) {
       terminal.line("%s the hold \"%s\"", apply ? "Ended" : "Would end", Escapes.string(hold));
     }

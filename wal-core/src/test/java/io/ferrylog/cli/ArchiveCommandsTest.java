@@ -156,7 +156,13 @@ class ArchiveCommandsTest {
     Files.delete(missing);
 
     assertThat(Run.of("info", archive).succeeded()).contains("  HOLE from LSN 65536 to LSN 126976");
-    Run.of("verify", archive).failed(1, "missing", missing.toString());
+    Run.of("verify", archive).failed(1, "missing", missing.toString(), "Restore with --to");
+    Path restored = archive.resolveSibling("restored");
+    Run.of("restore", archive, restored).failed(1, missing.toString(), "Restore with --to");
+    Run.of("restore", "--to", 4096, archive, restored).succeeded();
+    Path later = archive.resolveSibling("later");
+    Run.of("backup", log, later).succeeded();
+    Run.of("restore", "--backup", later, archive, archive.resolveSibling("on-top")).succeeded();
   }
 
   @ParameterizedTest

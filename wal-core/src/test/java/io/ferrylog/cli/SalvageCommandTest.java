@@ -26,7 +26,9 @@ class SalvageCommandTest {
 
     Run preview = Run.of("salvage", directory);
     assertThat(preview.status()).isEqualTo(1);
-    assertThat(preview.out()).contains("Would keep " + kept, lost, damagedFile, "add --apply");
+    assertThat(preview.out())
+        .contains("Would keep " + kept, lost, damagedFile, "add --apply")
+        .doesNotContain("LSNs jump");
 
     Run applied = Run.of("salvage", "--apply", directory);
     assertThat(applied.succeeded()).contains("Kept " + kept, "Dropped the acknowledged " + lost);
@@ -35,6 +37,14 @@ class SalvageCommandTest {
     try (Wal wal = LogFiles.open(directory)) {
       assertThat(Logs.readAll(wal).keySet()).containsExactlyElementsOf(lsns.subList(0, 100));
     }
+  }
+
+  @Test
+  void aLossThatSpansEpochsIsNotPassedOffAsAnAmount() throws IOException {
+    List<Long> lsns = LogFiles.fill(directory);
+    LogFiles.open(directory).close();
+    LogFiles.flip(directory, lsns.get(100) + 20);
+    assertThat(Run.of("salvage", directory).out()).contains("LSNs jump");
   }
 
   @Test
