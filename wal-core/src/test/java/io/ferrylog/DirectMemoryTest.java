@@ -57,6 +57,7 @@ class DirectMemoryTest {
         ByteBuffer record = payload(1, 60_000);
         long lsn = wal.append(record.duplicate(), 60_000, (from, target, at) -> target.put(from));
         assertThat(wal.nextLsn()).isGreaterThan(lsn + 60_000);
+        assertThat(ballast).isNotEmpty();
 
         // A small target still fits, so a direct one would show that another slot has tried again.
         AtomicBoolean isDirect = new AtomicBoolean(true);

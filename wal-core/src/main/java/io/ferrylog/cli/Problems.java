@@ -4,6 +4,7 @@ import io.ferrylog.error.AmbiguousHistoryException;
 import io.ferrylog.error.WalCorruptedException;
 import io.ferrylog.error.WalLockedException;
 import io.ferrylog.internal.archive.Catalog;
+import io.ferrylog.internal.recovery.Salvage;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -34,8 +35,7 @@ final class Problems {
       return failure.getMessage() + ", with --history";
     }
     if (failure instanceof WalCorruptedException damage && isInArchive(damage.file())) {
-      String message = String.valueOf(damage.getMessage());
-      return message.substring(0, message.lastIndexOf(". "))
+      return Salvage.describe(damage)
           + ". Restore with --to and an LSN before the damage, or with a --backup that was taken after it";
     }
     if (failure instanceof OutOfMemoryError) {

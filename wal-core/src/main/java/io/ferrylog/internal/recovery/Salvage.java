@@ -167,8 +167,8 @@ public final class Salvage {
     }
   }
 
-  /** Leaves out the message's advice to salvage. */
-  private static String describe(WalCorruptedException damage) {
+  /** Returns the message without its advice to salvage. */
+  public static String describe(WalCorruptedException damage) {
     String message = String.valueOf(damage.getMessage());
     return message.substring(0, message.lastIndexOf(". "));
   }
