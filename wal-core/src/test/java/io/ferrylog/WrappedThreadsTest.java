@@ -36,7 +36,18 @@ class WrappedThreadsTest extends OnManualClock {
           threads.add(thread);
           return thread;
         };
-    return Actor.calling(() -> open(Logs.small().threadFactory(factory).archiver(segment -> {})));
+    WalOptions.Builder options = Logs.small().archiver(segment -> {}).archiveTimeout(AGES);
+    return Actor.calling(() -> open(options.threadFactory(factory)));
+  }
+
+  private Actor<Wal> openingWhoseThreadThrows(int bad) {
+    return opening(
+        (index, body) -> {
+          if (index == bad) {
+            throw new NoClassDefFoundError("the application's context");
+          }
+          body.run();
+        });
   }
 
   private void assertRefusedAndNothingIsLeft(Actor<Wal> opening) throws Exception {
@@ -51,16 +62,24 @@ class WrappedThreadsTest extends OnManualClock {
   @ParameterizedTest
   @MethodSource("eachThread")
   void threadThatThrowsBeforeItsTaskFailsOpenAndLeavesNothingBehind(int bad) throws Exception {
-    Actor<Wal> opening =
-        opening(
-            (index, body) -> {
-              if (index == bad) {
-                throw new NoClassDefFoundError("the application's context");
-              }
-              body.run();
-            });
+    assertRefusedAndNothingIsLeft(openingWhoseThreadThrows(bad));
+  }
 
-    assertRefusedAndNothingIsLeft(opening);
+  /**
+   * Such an opening has work for its threads at once: a frame that tells the archive of the cut.
+   */
+  @ParameterizedTest
+  @MethodSource("eachThread")
+  void openingThatOwesTheArchiveACutWaitsForNoThreadThatNeverBegan(int bad) throws Exception {
+    NavigableMap<Long, ByteBuffer> records;
+    try (Wal wal = open(Logs.small())) {
+      records = Logs.append(wal, 10, 100);
+      wal.truncateFrom(records.pollLastEntry().getKey());
+    }
+
+    assertRefusedAndNothingIsLeft(openingWhoseThreadThrows(bad));
+
+    assertHolds(afterPowerCut(), records);
   }
 
   @ParameterizedTest

@@ -31,7 +31,8 @@ public final class WalCorruptedException extends WalException {
             + " at offset "
             + offset
             + (lsn == 0 ? "" : ", LSN " + lsn)
-            + ". Restore a backup, or salvage the log to keep the records before the damage",
+            + ". Restore a backup, or keep the records before the damage: salvage a log, or restore an"
+            + " archive only that far",
         null);
     this.file = file.toString();
     this.offset = offset;

@@ -38,6 +38,11 @@ public record Survey(ControlImage control, Chain chain, NavigableMap<Long, Segme
     return of(directory, newControl, SegmentFile.readAll(directory, known));
   }
 
+  /** Returns the highest number that a file has, or 0 if there is none. */
+  public long lastSequence() {
+    return files.isEmpty() ? 0 : files.lastKey();
+  }
+
   /** Returns the files that are no part of the log. */
   public NavigableMap<Long, SegmentFile> offChain() {
     NavigableMap<Long, SegmentFile> rest = new TreeMap<>(files);

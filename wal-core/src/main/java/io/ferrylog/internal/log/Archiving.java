@@ -43,10 +43,9 @@ final class Archiving {
     this.hasTimeout = settings.archiveTimeoutNanos() != Clock.FOREVER;
   }
 
-  void start() throws WalException {
+  void start() {
     if (archiver != null) {
       archiver.start();
-      passOnCut();
     }
   }
 

@@ -130,15 +130,20 @@ public final class OpenLog implements Tenant {
         : new PackingAppender(plain, packer, packing);
   }
 
-  /** Starts the threads. If that throws, {@link #stopUnused} ends those that have started. */
+  /**
+   * Starts the threads. If that throws, {@link #stopUnused} ends those that have started. A close
+   * waits for the work of all others, so the housekeeper exists only if they have all begun.
+   */
   void start() throws WalException {
     callbacks.start();
     watcher.start();
     writer.start();
     flusher.start();
     archiving.start();
-    context.housekeeper().start(this::keepHouse, this::failAndShutDown);
     context.awaitBegun();
+    archiving.passOnCut();
+    context.housekeeper().start(this::keepHouse, this::failAndShutDown);
+    context.housekeeper().awaitBegun();
   }
 
   void stopUnused() {

@@ -109,10 +109,7 @@ public final class Recovery {
     if (!mayCreate && isNew(survey)) {
       throw directory.noLog(); // Its creation was cut short.
     }
-    if (!survey.files().isEmpty()) {
-      long lastSequence = survey.files().lastKey();
-      Sequences.checkRoomAfter(lastSequence, directory.segment(lastSequence));
-    }
+    Sequences.checkRoomAfter(survey.lastSequence(), directory.segment(survey.lastSequence()));
     return survey;
   }
 

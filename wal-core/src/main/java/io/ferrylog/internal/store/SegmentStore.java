@@ -98,10 +98,10 @@ public final class SegmentStore implements Closeable {
     this.leftovers =
         new Leftovers(
             directory, lent, packing.isEncrypted() || survey.control().state().isEncrypted());
-    long lastSequence = survey.files().isEmpty() ? 0 : survey.files().lastKey();
+    long nextSequence = survey.lastSequence() + 1;
     this.maker =
         resources.add(
-            new SpareMaker(directory, settings, modes, spares, leftovers, zeros, lastSequence + 1));
+            new SpareMaker(directory, settings, modes, spares, leftovers, zeros, nextSequence));
     long archivedSequence = survey.control().state().start().archivedSequence();
     this.retention = new Retention(settings.archives(), archivedSequence, lent);
     this.reader = resources.add(new SegmentReader(directory));
