@@ -170,17 +170,26 @@ class ReclaimTest extends OnStreams {
     return thread;
   }
 
-  @Test
-  void threadThatCannotBeStartedFailsNoChangeAndIsTriedAgain() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void threadThatIsRefusedOrSkipsItsTaskFailsNoChangeAndIsTriedAgain(boolean isMade)
+      throws Exception {
     AtomicBoolean refusing = new AtomicBoolean();
-    options.threadFactory(body -> refusing.get() ? null : new Thread(body));
+    Queue<Thread> idlers = new ConcurrentLinkedQueue<>();
+    options.threadFactory(
+        body ->
+            !refusing.get()
+                ? new Thread(body)
+                : isMade ? note(new Thread(() -> {}), idlers) : null);
     open();
     refusing.set(true);
     churn(4);
-    assertThat(streams.stats().upkeepFailures()).isPositive();
+    Eventually.holds("they have ended", () -> idlers.stream().noneMatch(Thread::isAlive));
 
     refusing.set(false);
     append(streams.stream("a"), "1");
+
+    assertThat(streams.stats().upkeepFailures()).isPositive();
     awaitRetainedBelow(2 * SEGMENT_BYTES);
   }
 }

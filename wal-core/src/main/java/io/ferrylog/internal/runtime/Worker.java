@@ -40,6 +40,7 @@ public final class Worker {
 
   private volatile boolean begun;
   private boolean calledOff;
+  private volatile long madeNanos;
 
   Worker(Host host, String role, Counters counters) {
     this.host = host;
@@ -62,6 +63,7 @@ public final class Worker {
 
   private void start(Runnable life) {
     Thread made = host.newThread(role, life);
+    madeNanos = host.clock().nanoTime();
     thread = made;
     made.start();
   }
@@ -135,10 +137,26 @@ public final class Worker {
     }
   }
 
+  /**
+   * For one who cannot wait as {@link #awaitBegun} does: returns whether the thread has ended or is
+   * overdue without having come to the body, which then never runs.
+   */
+  public boolean callOffIfMissing() {
+    Thread made = begun ? null : thread;
+    return made != null
+        && (made.getState() == Thread.State.TERMINATED
+            || host.clock().nanosLeft(madeNanos, BEGIN_PATIENCE_NANOS) <= 0)
+        && callOffUnlessBegun();
+  }
+
   /** Sees to it that a body which has not begun never does, and returns whether that was so. */
   private synchronized boolean callOffUnlessBegun() {
     calledOff = !begun;
     return calledOff;
+  }
+
+  public boolean hasBegun() {
+    return begun;
   }
 
   /** Returns whether a thread is in the body. */

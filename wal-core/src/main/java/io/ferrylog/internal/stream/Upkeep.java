@@ -70,7 +70,7 @@ final class Upkeep {
 
   /** Starts the work that is due, now that the log has this LSN. The caller holds no turn. */
   void noteChange(long lsn) {
-    if (onDuty == null && (saver.isDueAt(lsn) || reclaimer.isDue())) {
+    if (!isAttended() && (saver.isDueAt(lsn) || reclaimer.isDue())) {
       start();
     }
   }
@@ -116,7 +116,7 @@ final class Upkeep {
     long startNanos = Clock.SYSTEM.nanoTime();
     synchronized (this) {
       while (pressesServed < number
-          && onDuty != null
+          && isAttended()
           && !stopping
           && frees == seenFrees
           && Clock.SYSTEM.nanosLeft(startNanos, timeoutNanos) > 0) {
@@ -140,11 +140,20 @@ final class Upkeep {
     notifyAll();
   }
 
+  /** Returns whether a worker has the job, after relieving one whose thread never came to it. */
+  private boolean isAttended() {
+    Worker worker = onDuty;
+    if (worker != null && worker.callOffIfMissing() && leave(worker)) {
+      failures.incrementAndGet();
+    }
+    return onDuty != null;
+  }
+
   private void start() {
     Worker worker = null;
     try {
       synchronized (this) {
-        if (onDuty != null || stopping) {
+        if (isAttended() || stopping) {
           return;
         }
         worker = host.newWorker("streams");
@@ -223,11 +232,14 @@ final class Upkeep {
     }
   }
 
-  private synchronized void leave(Worker worker) {
-    if (onDuty == worker) {
+  /** Returns whether the job was this worker's. */
+  private synchronized boolean leave(Worker worker) {
+    boolean wasOnDuty = onDuty == worker;
+    if (wasOnDuty) {
       onDuty = null;
     }
     notifyAll();
+    return wasOnDuty;
   }
 
   /** A cause that stays, such as a damaged entry, is logged ever more seldom. */
