@@ -4,6 +4,7 @@ import static io.ferrylog.Eventually.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.ferrylog.internal.simulation.StoredFiles;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.NavigableMap;
@@ -12,6 +13,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -27,6 +29,10 @@ class WrappedThreadsTest extends OnManualClock {
   }
 
   private Actor<Wal> opening(BiConsumer<Integer, Runnable> wrapper) {
+    return opening(segment -> {}, wrapper);
+  }
+
+  private Actor<Wal> opening(SegmentArchiver archiver, BiConsumer<Integer, Runnable> wrapper) {
     ThreadFactory factory =
         body -> {
           int index = threads.size();
@@ -36,7 +42,7 @@ class WrappedThreadsTest extends OnManualClock {
           threads.add(thread);
           return thread;
         };
-    WalOptions.Builder options = Logs.small().archiver(segment -> {}).archiveTimeout(AGES);
+    WalOptions.Builder options = Logs.small().archiver(archiver).archiveTimeout(AGES);
     return Actor.calling(() -> open(options.threadFactory(factory)));
   }
 
@@ -80,6 +86,31 @@ class WrappedThreadsTest extends OnManualClock {
     assertRefusedAndNothingIsLeft(openingWhoseThreadThrows(bad));
 
     assertHolds(afterPowerCut(), records);
+  }
+
+  @Test
+  void refusedOpeningLeavesWordOfTheFileThatItsArchiverStillReads() throws Exception {
+    try (Wal wal = open(Logs.small())) {
+      commit(wal, 100, 1000);
+    }
+    Actor<Wal> opening =
+        opening(
+            segment -> {
+              blocked.complete(null);
+              hang();
+            },
+            (index, body) -> {
+              if (index == 1) {
+                blocked.join();
+              } else {
+                body.run();
+              }
+            });
+    blocked.get();
+
+    passTimeFor(opening).assertFailsWith(IllegalStateException.class);
+
+    assertThat(StoredFiles.of(disk).list(Logs.DIRECTORY, ".lent")).hasSize(1);
   }
 
   @ParameterizedTest

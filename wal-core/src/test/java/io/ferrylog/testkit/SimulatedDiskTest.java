@@ -37,6 +37,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -231,6 +232,23 @@ class SimulatedDiskTest {
       assertThatThrownBy(() -> Logs.append(wal, 1000, 10_000)).isInstanceOf(WalFullException.class);
       assertThat(Files.getFileStore(pages).getUsableSpace()).isZero();
     }
+  }
+
+  @Test
+  void crashWhileTheThreadsStartIsNotBlamedOnTheirFactory() throws Exception {
+    AtomicInteger made = new AtomicInteger();
+    ThreadFactory crashing =
+        task -> {
+          if (made.incrementAndGet() == 2) { // The first recovers, and starts the others.
+            disk.powerCut();
+          }
+          return new Thread(task);
+        };
+
+    Wal wal = Wal.open(log, WalOptions.builder().threadFactory(crashing).build());
+
+    assertThatThrownBy(wal::close).isInstanceOf(WalFailedException.class);
+    Wal.open(log).close();
   }
 
   @ParameterizedTest

@@ -83,6 +83,7 @@ public final class OpenLog implements Tenant {
     this.ring = ring;
     this.packer = packer;
     this.resources = resources;
+    resources.add(store::noteOpenLoan);
     this.frontiers =
         new Frontiers(
             context, ring, settings.store().overshootBytes(), settings.store().headroomBytes());
@@ -179,11 +180,6 @@ public final class OpenLog implements Tenant {
       if (!health.hasFailed()) {
         housekeeper.leaveTidy();
       }
-      try {
-        store.noteOpenLoan();
-      } catch (IOException | RuntimeException e) {
-        releaseError = e;
-      }
       frontiers.clear();
       releasing = true;
     }
@@ -223,10 +219,15 @@ public final class OpenLog implements Tenant {
     health.abandon(crash);
   }
 
-  /** An encoder or an archiver that crashes the disk would wait for itself. */
+  /**
+   * An encoder or an archiver that crashes the disk would wait for itself. A log that is still
+   * starting shuts down once it has started.
+   */
   @Override
   public void awaitEnd() {
-    if (!frontiers.isEncoding() && !context.archiver().isCurrentThread()) {
+    if (context.housekeeper().hasBegun()
+        && !frontiers.isEncoding()
+        && !context.archiver().isCurrentThread()) {
       context.housekeeper().wake();
       if (context.housekeeper().join(CALLBACK_PATIENCE_NANOS)) {
         awaitCallbacks();
