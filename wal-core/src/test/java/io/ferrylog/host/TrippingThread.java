@@ -40,10 +40,18 @@ public final class TrippingThread extends Thread {
       trip = null;
     }
     Error error = falling.outOfStack ? new Injected.NoStack() : new Injected.NoHeap();
-    // That would break the class for all trials. Tests in JVMs of their own see to initializers.
-    if (Stream.of(error.getStackTrace()).noneMatch(at -> at.getMethodName().equals("<clinit>"))) {
+    if (Stream.of(error.getStackTrace()).noneMatch(TrippingThread::isSpared)) {
       falling.witness.accept(error);
       throw error;
     }
+  }
+
+  /**
+   * An error in an initializer would break the class for all trials; tests in JVMs of their own see
+   * to those. One under the simulated disk would leave half a system call done, as no kernel does.
+   */
+  private static boolean isSpared(StackTraceElement frame) {
+    return frame.getMethodName().equals("<clinit>")
+        || frame.getClassName().contains(".simulation.");
   }
 }
