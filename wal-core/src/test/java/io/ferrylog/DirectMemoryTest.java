@@ -2,8 +2,9 @@ package io.ferrylog;
 
 import static io.ferrylog.Logs.payload;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -11,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -46,18 +46,16 @@ class DirectMemoryTest {
   }
 
   static final class EncodingAtTheLimit {
+    static final int LIMIT_BYTES = 3 << 20;
+    private static final int ROOM_BYTES = 16 << 10;
+    private static final List<ByteBuffer> BALLAST = new ArrayList<>();
+
     public static void main(String[] args) throws Exception {
-      List<ByteBuffer> ballast = new ArrayList<>();
       try (Wal wal = Wal.open(Path.of(args[0]), options(true))) {
-        assertThatThrownBy(
-                () ->
-                    Stream.generate(() -> ByteBuffer.allocateDirect(32 << 10))
-                        .forEach(ballast::add))
-            .isInstanceOf(OutOfMemoryError.class);
+        BALLAST.add(ByteBuffer.allocateDirect(freeBytes() - ROOM_BYTES));
         ByteBuffer record = payload(1, 60_000);
         long lsn = wal.append(record.duplicate(), 60_000, (from, target, at) -> target.put(from));
         assertThat(wal.nextLsn()).isGreaterThan(lsn + 60_000);
-        assertThat(ballast).isNotEmpty();
 
         // A small target still fits, so a direct one would show that another slot has tried again.
         AtomicBoolean isDirect = new AtomicBoolean(true);
@@ -65,8 +63,18 @@ class DirectMemoryTest {
             (value, target, at) -> isDirect.set(target.putLong(value).isDirect());
         Actor.running(() -> wal.append(1L, 8, noting)).result();
         assertThat(isDirect).isFalse();
-        ballast.add(ByteBuffer.allocateDirect(1024));
+        assertThat(freeBytes()).as("room for the small target alone").isBetween(1024, 59_999);
       }
+    }
+
+    /** How much of an open log counts against the limit depends on the JDK. */
+    private static int freeBytes() {
+      long used =
+          ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+              .filter(pool -> pool.getName().equals("direct"))
+              .mapToLong(BufferPoolMXBean::getTotalCapacity)
+              .sum();
+      return Math.toIntExact(LIMIT_BYTES - used);
     }
   }
 
@@ -141,6 +149,6 @@ class DirectMemoryTest {
 
   @Test
   void encodersWorkWhenDirectMemoryHasRunOutAndDoNotWaitForItAgain() throws Exception {
-    child("3m").run(EncodingAtTheLimit.class, directory);
+    child(String.valueOf(EncodingAtTheLimit.LIMIT_BYTES)).run(EncodingAtTheLimit.class, directory);
   }
 }
