@@ -17,6 +17,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves bytes from the ring to the segments, and forces them. The writer and the flusher take turns
@@ -54,6 +55,12 @@ public final class Sink implements Closeable {
 
   private boolean headIsOutOfSpace;
 
+  /**
+   * What broke off a turn, which may have left anything half done. A field, since that thread may
+   * have no stack to fail the log before another takes its turn.
+   */
+  private @Nullable Throwable brokenBy;
+
   /** A monitor is not fair, so a busy writer stands back by itself or it would starve commits. */
   private volatile boolean flusherWantsTurn;
 
@@ -87,9 +94,14 @@ public final class Sink implements Closeable {
 
   /** Takes a drained log into the epoch that the store has just begun. */
   public synchronized void startEpoch() throws IOException {
-    segments.startEpoch();
-    frameLsn = store.chain().head().baseLsn();
-    frontiers.startEpoch(store.chain().head());
+    try {
+      segments.startEpoch();
+      frameLsn = store.chain().head().baseLsn();
+      frontiers.startEpoch(store.chain().head());
+    } catch (Throwable e) {
+      brokenBy = e;
+      throw e;
+    }
   }
 
   /** Returns whether the writer has to sleep. The flusher then wakes it. */
@@ -203,6 +215,9 @@ public final class Sink implements Closeable {
    * @param publishedLsn any value that {@code published} has had
    */
   private boolean writeTo(long targetLsn, long publishedLsn) throws IOException {
+    if (brokenBy != null) {
+      context.health().fail(brokenBy);
+    }
     context.health().checkNotFailed();
     try {
       for (long lsn = frontiers.writtenLsn(); lsn < targetLsn; lsn = frontiers.writtenLsn()) {
@@ -224,7 +239,7 @@ public final class Sink implements Closeable {
       }
       return true;
     } catch (Throwable e) {
-      context.health().fail(e); // before the other thread can take its turn
+      brokenBy = e;
       throw e;
     }
   }
