@@ -72,8 +72,6 @@ class BrokenTurnTest {
 
   /** Tries each call up to the end of the turn, and returns how many were in it. */
   private abstract static class Sweep implements Callable<Integer> {
-    private static final int MAX_POINTS = 150;
-
     abstract boolean startsCount(Call call);
 
     abstract void use(Wal wal) throws IOException;
@@ -81,14 +79,13 @@ class BrokenTurnTest {
     @Override
     public Integer call() throws Exception {
       int points = 0;
-      for (int calls = 0; points < MAX_POINTS; calls++) {
+      for (int calls = 0; ; calls++) {
         if (breaksTurnAfter(calls)) {
           points++;
         } else if (points > 0) {
-          break;
+          return points;
         }
       }
-      return points;
     }
 
     private boolean breaksTurnAfter(int calls) throws Exception {
@@ -153,19 +150,28 @@ class BrokenTurnTest {
     }
 
     private void witness(Error error) {
-      List<String> classes =
+      List<StackTraceElement> frames =
           Stream.of(error.getStackTrace())
-              .map(StackTraceElement::getClassName)
-              .dropWhile(TrippingThread.class.getName()::equals)
+              .dropWhile(frame -> isOf(TrippingThread.class, frame))
               .toList();
-      wasInTurn |= classes.contains(Sink.class.getName());
+      wasInTurn |= frames.stream().anyMatch(FullStack::isTurn);
       if (!wasInTurn) {
         plan(null);
-      } else if (classes.get(0).equals(Worker.class.getName())) {
+      } else if (isOf(Worker.class, frames.get(0))) {
         plan(null); // The worker now sleeps before it tries again to fail the log.
         Actor.running(wal::sync);
-        threads.forEach(LockSupport::unpark);
+        threads.stream()
+            .filter(other -> other != Thread.currentThread())
+            .forEach(LockSupport::unpark);
       }
+    }
+
+    private static boolean isTurn(StackTraceElement frame) {
+      return isOf(Sink.class, frame) && frame.getMethodName().matches("writeTo|startEpoch");
+    }
+
+    private static boolean isOf(Class<?> type, StackTraceElement frame) {
+      return frame.getClassName().equals(type.getName());
     }
 
     private static void plan(Trip trip) {

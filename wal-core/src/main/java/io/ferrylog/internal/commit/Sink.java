@@ -215,11 +215,11 @@ public final class Sink implements Closeable {
    * @param publishedLsn any value that {@code published} has had
    */
   private boolean writeTo(long targetLsn, long publishedLsn) throws IOException {
-    if (brokenBy != null) {
-      context.health().fail(brokenBy);
-    }
-    context.health().checkNotFailed();
     try {
+      if (brokenBy != null) {
+        context.health().fail(brokenBy);
+      }
+      context.health().checkNotFailed();
       for (long lsn = frontiers.writtenLsn(); lsn < targetLsn; lsn = frontiers.writtenLsn()) {
         if (headIsOutOfSpace || (lsn == segments.fullLsn() && !roll())) {
           return false;

@@ -34,7 +34,8 @@ public sealed class LogDirectory permits LockedDirectory {
   private final Disk disk;
   private final Path path;
   private final Map<Long, Path> segmentsElsewhere;
-  private @Nullable IOException syncFailure;
+  private @Nullable Throwable syncFailure;
+  private long unusedRenames;
 
   public LogDirectory(Disk disk, Path path) {
     this(disk, path, Map.of());
@@ -232,19 +233,30 @@ public sealed class LogDirectory permits LockedDirectory {
     }
   }
 
+  /** Renames a file that holds none of the log's records. For the thread that makes spares. */
+  public void renameUnused(Path from, Path to) throws IOException {
+    disk.rename(from, to);
+    unusedRenames++;
+  }
+
+  /** Returns how often {@link #renameUnused} has succeeded. */
+  public long unusedRenames() {
+    return unusedRenames;
+  }
+
   /**
    * Makes the names durable. The kernel reports a failure once, so threads take turns here, and
-   * after a failure no sync succeeds.
+   * after a failure no sync succeeds. An error counts as one, since it may have hidden the report.
    *
    * @throws SyncNotBegunException if it may be tried again
    */
   public synchronized void sync() throws IOException {
     if (syncFailure != null) {
-      throw syncFailure;
+      throw new IOException("A sync of " + path + " has failed (" + syncFailure + ")", syncFailure);
     }
     try {
       disk.syncDirectory(path);
-    } catch (IOException e) {
+    } catch (Throwable e) {
       syncFailure = e instanceof SyncNotBegunException ? null : e;
       throw e;
     }

@@ -45,7 +45,7 @@ final class Draft implements Closeable {
       file.writeFully(HollowMark.put(block.clear(), sequence, true), 0);
       file.force();
     }
-    directory.disk().rename(directory.draft(), directory.segment(sequence));
+    directory.renameUnused(directory.draft(), directory.segment(sequence));
   }
 
   /** Fills up to so many bytes more, and returns whether the file has its size. */
@@ -75,7 +75,7 @@ final class Draft implements Closeable {
     file.truncate(filledBytes());
     file.force();
     file.close();
-    directory.disk().rename(directory.draft(), name);
+    directory.renameUnused(directory.draft(), name);
   }
 
   /** Gives the file up. */

@@ -67,7 +67,7 @@ final class EmergencyFiles {
     if (present.isEmpty()) {
       return false;
     }
-    directory.disk().rename(present.getFirst(), segment);
+    directory.renameUnused(present.getFirst(), segment);
     missing.add(present.removeFirst());
     return true;
   }
@@ -87,7 +87,7 @@ final class EmergencyFiles {
   }
 
   private void adopt(Path file) throws IOException {
-    directory.disk().rename(file, missing.getFirst());
+    directory.renameUnused(file, missing.getFirst());
     present.add(missing.removeFirst());
   }
 }

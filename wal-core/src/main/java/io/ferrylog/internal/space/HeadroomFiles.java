@@ -77,7 +77,7 @@ final class HeadroomFiles {
   /** Makes one of a file whose every block is written. The caller syncs the directory. */
   void adopt(Path file, long sizeBytes) throws IOException {
     long number = nextNumber();
-    directory.disk().rename(file, directory.headroomFile(number));
+    directory.renameUnused(file, directory.headroomFile(number));
     add(number, sizeBytes);
   }
 

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>No record is in these files, so whatever goes wrong with one is a <em>refusal</em>: the work
  * is dropped or kept for later, and the log goes on. Only a directory whose sync fails, or that has
- * gone, is thrown.
+ * gone, is thrown; and a lack of heap after a rename, since the new name may not have been noted.
  */
 public final class SpareMaker implements Closeable {
   /** A commit that meets a write of zeros waits for it, so beside commits these are short. */
@@ -190,6 +190,7 @@ public final class SpareMaker implements Closeable {
   /** Does a bounded amount of work towards the next spare. */
   public void step() throws IOException {
     if (!names.needSync()) {
+      long renames = directory.unusedRenames();
       try {
         Spare unopened = pool.firstUnopened();
         if (unopened != null) {
@@ -206,7 +207,7 @@ public final class SpareMaker implements Closeable {
       } catch (NoSuchFileException e) {
         throw e;
       } catch (IOException | OutOfMemoryError e) {
-        refusal = e;
+        refuse(e, renames);
         dropDraft();
       }
     }
@@ -216,14 +217,22 @@ public final class SpareMaker implements Closeable {
     syncNames();
   }
 
+  private void refuse(Throwable cause, long renamesBefore) {
+    if (cause instanceof OutOfMemoryError noHeap && directory.unusedRenames() != renamesBefore) {
+      throw noHeap;
+    }
+    refusal = cause;
+  }
+
   /**
    * Done before the refusal is told to anybody, so that no append is refused what is kept for it.
    */
   private void releaseHeadroom() throws IOException {
+    long renames = directory.unusedRenames();
     try {
       headroomFiles.release(names);
     } catch (IOException | OutOfMemoryError e) {
-      refusal = e;
+      refuse(e, renames);
     }
     pool.setHeadroomBytes(headroomFiles.missingBytes());
     syncNames();

@@ -40,7 +40,7 @@ final class SpareNames {
   /** Makes the next spare of a file whose every block is written. */
   void rename(Path file, long sizeBytes, Spare.Kind kind) throws IOException {
     Spare spare = new Spare(nextSequence, sizeBytes, kind);
-    directory.disk().rename(file, nextPath());
+    directory.renameUnused(file, nextPath());
     add(spare);
   }
 
@@ -61,7 +61,7 @@ final class SpareNames {
   boolean tryRenumber(Spare spare) {
     Spare renumbered = spare.renumbered(nextSequence);
     try {
-      directory.disk().rename(directory.segment(spare.sequence()), nextPath());
+      directory.renameUnused(directory.segment(spare.sequence()), nextPath());
     } catch (IOException e) {
       return false;
     }

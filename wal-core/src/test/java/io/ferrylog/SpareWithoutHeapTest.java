@@ -1,0 +1,92 @@
+package io.ferrylog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.ferrylog.error.WalFailedException;
+import io.ferrylog.host.Injected;
+import io.ferrylog.host.TrippingLoader;
+import io.ferrylog.host.TrippingThread;
+import io.ferrylog.host.TrippingThread.Trip;
+import io.ferrylog.internal.simulation.Call;
+import io.ferrylog.internal.simulation.Interceptor;
+import io.ferrylog.internal.simulation.MemoryDisk;
+import io.ferrylog.internal.simulation.Operation;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/**
+ * The heap runs out between a rename and the note of it. A log that went on would count on a file
+ * that has gone, or put one standby behind two segments.
+ */
+@Timeout(180)
+class SpareWithoutHeapTest {
+  @Test
+  void lackOfHeapAfterARenameFailsTheLogAndLosesNothing() throws Exception {
+    assertThat(TrippingLoader.call(Sweep.class)).as("points tried").isGreaterThan(1);
+  }
+
+  /** Tries each call that is left of the step, and returns how many there were. */
+  public static final class Sweep implements Callable<Integer> {
+    @Override
+    public Integer call() throws Exception {
+      int points = 0;
+      while (tripsInStepAfter(points)) {
+        points++;
+      }
+      return points;
+    }
+
+    private static boolean tripsInStepAfter(int calls) throws Exception {
+      MemoryDisk disk = new MemoryDisk();
+      Wal wal = Logs.open(disk, Logs.small().threadFactory(body -> new TrippingThread(body, null)));
+      var records = BulkLoads.untilHollow(wal, disk);
+      FullHeap heap = disk.intercept(new FullHeap(calls));
+
+      Throwable thrown =
+          catchThrowable(
+              () -> {
+                for (int i = 0; i < 20; i++) {
+                  records.putAll(OnSimulatedDisk.commit(wal, 1, 25_000));
+                }
+              });
+      OnSimulatedDisk.closeCrashed(wal);
+
+      if (heap.wasInStep) {
+        assertThat(thrown)
+            .as("after %d calls", calls)
+            .isInstanceOf(WalFailedException.class)
+            .hasCauseInstanceOf(Injected.NoHeap.class);
+        try (Wal recovered = Logs.open(disk.powerCut(calls))) {
+          assertThat(Logs.readAll(recovered)).containsAllEntriesOf(records);
+        }
+      }
+      return heap.wasInStep;
+    }
+  }
+
+  private static final class FullHeap implements Interceptor {
+    private final int calls;
+    private boolean planned;
+    volatile boolean wasInStep;
+
+    FullHeap(int calls) {
+      this.calls = calls;
+    }
+
+    @Override
+    public void after(Call call) {
+      if (call.operation() == Operation.RENAME && call.toString().endsWith(".wal") && !planned) {
+        planned = true;
+        ((TrippingThread) Thread.currentThread()).plan(new Trip(calls, 1, false, this::witness));
+      }
+    }
+
+    private void witness(Error error) {
+      for (StackTraceElement frame : error.getStackTrace()) {
+        wasInStep |= frame.getMethodName().matches("beginSpare|advanceDraft");
+      }
+    }
+  }
+}
